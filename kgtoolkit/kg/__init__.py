@@ -1,0 +1,1 @@
+"""Entities and facts: reading, storing, embedding, and checking a claim against them."""

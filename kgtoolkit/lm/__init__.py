@@ -1,0 +1,1 @@
+"""Language models: the detectors and their shared parts."""

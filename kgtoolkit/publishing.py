@@ -1,0 +1,69 @@
+"""Folders that change all at once: a version is written aside, then a pointer is swapped to it."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from kgtoolkit.errors import InputError
+
+T = TypeVar("T")
+
+POINTER = "CURRENT"
+
+
+def read_record(path: Path, record: type[T]) -> T:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=record)
+    except msgspec.DecodeError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    aside = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+    try:
+        with aside.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        aside.replace(path)
+    finally:
+        aside.unlink(missing_ok=True)
+
+
+def current(folder: Path) -> Path | None:
+    """The folder's published version, if it has one."""
+    try:
+        return folder / (folder / POINTER).read_text()
+    except FileNotFoundError:
+        return None
+
+
+@contextmanager
+def publish(folder: Path) -> Iterator[Path]:
+    """Yields an empty folder that becomes `current(folder)` if the block ends well.
+
+    The version before it stays for readers that are still opening it; older ones and leftovers of crashes go.
+    """
+    from filelock import FileLock
+
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "lock"):
+        previous = current(folder)
+        version = folder / f"v-{uuid.uuid4().hex[:12]}"
+        version.mkdir()
+        try:
+            yield version
+            for path in version.rglob("*"):
+                if path.is_file():
+                    with path.open("rb+") as file:
+                        os.fsync(file.fileno())
+            write_atomically(folder / POINTER, version.name.encode())
+        finally:
+            for stale in set(folder.glob("v-*")) - {previous, current(folder)}:
+                shutil.rmtree(stale, ignore_errors=True)

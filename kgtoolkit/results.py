@@ -1,0 +1,51 @@
+"""What scoring says of a document. `msgspec.json.encode` of a `Result` is the line that `score --json` prints."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Verdict = Literal["supported", "contradicted", "unverified"]
+Triple = tuple[str, str, str]
+
+
+class Finding(Struct, frozen=True):
+    """A mention with its score and, where it makes a claim, the claim's verdict."""
+
+    start: int
+    end: int
+    text: str
+    entity: str | None
+    anomaly: float
+    verdict: Verdict = "unverified"
+    subject: str | None = None
+    relation: str | None = None
+    value: str | None = None
+    """The claimed value: an entity's id, or a date or quantity in canonical form."""
+    negated: bool = False
+    expected: tuple[str, ...] = ()
+    evidence: tuple[Triple, ...] = ()
+    reason: str = "no claim"
+    """Why the verdict is what it is, as one of a few fixed phrases."""
+    explanation: str = ""
+    """The same for people: "the graph gives Bob Dylan's place of birth as Duluth"."""
+
+
+class Counts(Struct, frozen=True):
+    """A document's claims by verdict. A mention that makes no claim is not counted."""
+
+    supported: int = 0
+    contradicted: int = 0
+    unverified: int = 0
+
+
+class Result(Struct, frozen=True):
+    id: str
+    anomaly: float
+    topic_anomaly: float | None
+    fact_anomaly: float | None
+    flagged: bool
+    checked: bool = False
+    """Whether the graph supported or contradicted any claim. An unchecked document is not known to be clean."""
+    counts: Counts = Counts()
+    mentions: tuple[Finding, ...] = ()
+    labels: dict[str, str] = {}
