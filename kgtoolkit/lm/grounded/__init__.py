@@ -1,0 +1,1 @@
+"""The default detector: a model reads what the text claims, and the graph says whether it holds."""
