@@ -19,9 +19,13 @@ COMPRESSED = (".gz", ".gzip", ".bz2")
 _BUFFER = 1 << 16
 
 
+def is_stdin(source: Source) -> bool:
+    return os.fspath(source) == "-"
+
+
 def name_of(source: Source) -> str:
     """What messages call the source."""
-    return "standard input" if source == "-" else os.fsencode(source).decode(errors="replace")
+    return "standard input" if is_stdin(source) else os.fsencode(source).decode(errors="replace")
 
 
 def suffix_of(source: Source) -> str:
@@ -33,8 +37,14 @@ def suffix_of(source: Source) -> str:
 class _Raw(io.RawIOBase):
     """Gives what is ready without waiting for more, and blames a failed read on the file."""
 
-    def __init__(self, stream: Any, name: str) -> None:
-        self._stream, self.name = stream, name
+    def __init__(self, stream: Any, name: str, seekable: bool) -> None:
+        self._stream, self.name, self._seekable = stream, name, seekable
+
+    def seekable(self) -> bool:
+        return self._seekable
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        return self._stream.seek(offset, whence)
 
     def readable(self) -> bool:
         return True
@@ -57,16 +67,18 @@ def open_binary(source: Source) -> Iterator[io.BufferedReader]:
     with ExitStack() as stack:
         try:
             # Standard input gets a buffer of its own: Python aborts at exit if a thread is waiting on sys.stdin's.
-            file = open(sys.stdin.fileno(), "rb", closefd=False) if source == "-" else Path(source).open("rb")  # noqa: SIM115
-            stream: Any = file if source == "-" else stack.enter_context(file)
+            file = stack.enter_context(
+                open(sys.stdin.fileno(), "rb", closefd=False) if is_stdin(source) else Path(source).open("rb")  # noqa: SIM115
+            )
             start = file.peek(10)
         except OSError as error:
             raise InputError(f"{name}: {(error.strerror or str(error)).lower()}") from None
+        stream: Any = file
         if start.startswith(b"\x1f\x8b"):
             stream = stack.enter_context(igzip.open(file))
         elif start.startswith(b"BZh") and start[4:10] in (b"1AY&SY", b"\x17rE8P\x90"):
             stream = stack.enter_context(bz2.open(file))
-        yield io.BufferedReader(_Raw(stream, name), _BUFFER)
+        yield io.BufferedReader(_Raw(stream, name, stream is file and file.seekable()), _BUFFER)
 
 
 def as_text(stream: IO[bytes]) -> io.TextIOWrapper:

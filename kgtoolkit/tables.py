@@ -145,7 +145,7 @@ class Table:
         import pyarrow as pa
 
         names = [str(i) for i in range(self.width)]
-        while block := "".join(self._ahead) + self._text.read(_BLOCK) + self._text.readline():
+        while self.width and (block := "".join(self._ahead) + self._text.read(_BLOCK) + self._text.readline()):
             self._ahead.clear()
             block = block.removesuffix("\n") + "\n"
             if (batch := self._regular(block, names)) is None:

@@ -1,0 +1,7 @@
+"""Documents in: files of many formats, strings, data frames and datasets, as one stream."""
+
+from kgtoolkit.corpus.fields import ReadOptions, Record
+from kgtoolkit.corpus.formats import FORMATS
+from kgtoolkit.corpus.sources import Sources, files_in, read, records
+
+__all__ = ["FORMATS", "ReadOptions", "Record", "Sources", "files_in", "read", "records"]
