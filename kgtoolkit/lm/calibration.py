@@ -22,13 +22,15 @@ class Calibration(Struct, frozen=True):
     scale: float
 
     @classmethod
-    def fit(cls, raw: ArrayLike, lengths: ArrayLike, share: float, scale: float | None = None) -> "Calibration":
+    def fit(cls, raw: ArrayLike, lengths: ArrayLike | None, share: float, scale: float | None = None) -> "Calibration":
         """From held-out normal documents' raw scores (higher is odder) and their lengths in characters.
 
         `scale` is the raw difference that makes one logit; by default, half of the scores' standard deviation.
+        Without lengths there is one threshold, which keeps the order of the raw scores.
         """
-        scores, sizes = np.asarray(raw, float), np.log1p(np.asarray(lengths, float))
-        count = int(np.clip(len(scores) * share // _TAIL, 1, _BANDS))
+        scores = np.asarray(raw, float)
+        sizes = np.zeros(len(scores)) if lengths is None else np.log1p(np.asarray(lengths, float))
+        count = 1 if lengths is None else int(np.clip(len(scores) * share // _TAIL, 1, _BANDS))
         bands = np.array_split(np.argsort(sizes, kind="stable"), count)
         return cls(
             [float(np.median(sizes[band])) for band in bands],

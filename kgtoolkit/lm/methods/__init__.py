@@ -9,6 +9,13 @@ GROUP = "kgtoolkit.methods"
 
 _BUILT_IN = {
     "grounded": "kgtoolkit.lm.methods.grounded:GROUNDED",
+    "date": "kgtoolkit.lm.methods.date:DATE",
+    "date-wklm": "kgtoolkit.lm.methods.date_wklm:DATE_WKLM",
+    "date-ernie": "kgtoolkit.lm.methods.date_ernie:DATE_ERNIE",
+    "date-wklm-ernie": "kgtoolkit.lm.methods.date_wklm_ernie:DATE_WKLM_ERNIE",
+    "date-wklm-coke": "kgtoolkit.lm.methods.date_wklm_coke:DATE_WKLM_COKE",
+    "nmf": "kgtoolkit.lm.methods.nmf:NMF",
+    "vae": "kgtoolkit.lm.methods.vae:VAE",
 }
 
 

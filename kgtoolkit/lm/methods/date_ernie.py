@@ -1,0 +1,5 @@
+"""`date-ernie`: DATE with the fusion layers and entity denoising of ERNIE (Zhang et al., 2019)."""
+
+from kgtoolkit.lm.recipes import Recipe, from_recipe
+
+DATE_ERNIE = from_recipe(Recipe(rtd=10, dea=1, fusion="fixed", score="rtd+dea"))
