@@ -1,7 +1,17 @@
 """The workspace's verbs on names and mentions."""
 
+from functools import cached_property
+from typing import TYPE_CHECKING
+
 from kgtoolkit.workspace.graph import GraphVerbs
+
+if TYPE_CHECKING:
+    from kgtoolkit.linking.linker import Linker
 
 
 class LinkVerbs(GraphVerbs):
-    pass
+    @cached_property
+    def linker(self) -> "Linker":
+        from kgtoolkit.linking.linker import Linker
+
+        return Linker(self.store, self.names_folder, self.vocabulary)

@@ -78,5 +78,6 @@ def test_windows_are_framed_and_special_tokens_in_a_text_are_text(tokenizer):
     frame = [token for token in tokenizer.encode("").ids if token]
     [[empty], [window]] = Aligner(tokenizer).windows(["", "a [SEP]"])
     assert empty.ids.tolist() == frame
-    assert window.offsets[window.content].tolist().count([2, 7]) == 0
+    if not isinstance(tokenizer.model, models.Unigram):  # whose vocabulary holds it as an ordinary piece
+        assert SPECIAL.index("[SEP]") not in window.ids[window.content]
     assert tokenizer.truncation["max_length"] == 4

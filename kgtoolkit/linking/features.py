@@ -1,0 +1,202 @@
+"""The evidence for each candidate, as named numbers. "None of these" has the score 0, so the spelling's own features
+say how likely a name is to be in the graph at all."""
+
+import numpy as np
+
+from kgtoolkit.linking import context
+from kgtoolkit.linking.arrays import Array, Table, expand, find, pair
+from kgtoolkit.linking.index import NameIndex
+from kgtoolkit.linking.indexing import Kind, Trait, fame
+from kgtoolkit.linking.language import Role
+from kgtoolkit.linking.lessons import Lessons
+from kgtoolkit.linking.reading import Reading, after, before
+from kgtoolkit.linking.spans import Spans
+from kgtoolkit.linking.words import ACCENT, BREAK, COMMA, HYPHEN, LOWER, SPACE, UPPER, short, within
+
+Features = dict[str, Array]
+
+_OPEN_WORLD = 100_000  # entities; a much smaller graph was chosen for the texts that it meets
+_NEAR = 4  # words
+
+
+class Evidence:
+    """Each feature has one number for each of `spans.options`."""
+
+    def __init__(self, reading: Reading, spans: Spans, index: NameIndex, lessons: Lessons) -> None:
+        self.reading, self.spans, self.index, self.lessons = reading, spans, index, lessons
+        self.options = options = spans.options
+        self.of, self.keys, self.kind = options.spans, options.names["key"].astype(np.int64), options.names["kind"]
+        self.first, self.last = spans.first[self.of], spans.last[self.of]
+        self.passages = reading.passages[self.first]
+        self.hashes = reading.words.span_hashes(spans.first, spans.whole)
+        self.fame = fame(options.entities)
+        self.owners, self.values = index.neighbours(np.where(options.concept, -1, self.keys))
+        self.neighbours = index.entities(self.values)
+        self.descriptors = context.descriptors(
+            options.entities, self.kind == Kind.DEMONYM, self.owners, self.neighbours
+        )
+
+    def _count(self, values: Array) -> Array:
+        return within(values, self.spans.first, self.spans.whole)[self.of]
+
+    def of_name(self) -> Features:
+        """The spelling, the entity's fame, and what corpora have taught."""
+        reading, options, kind, words = self.reading, self.options, self.kind, self.reading.words
+        entities, names = options.entities, options.names
+        size = (self.spans.whole - self.spans.first)[self.of]
+        single, partial = size == 1, (kind == Kind.SURNAME) | (kind == Kind.FORENAME)
+        flags = words.span_flags(self.spans.first, self.spans.whole)[self.of]
+        proper, person = ~options.concept, options.has(Trait.PERSON)
+        wordiness = np.log((reading.lower_counts + 0.5) / (reading.capital_counts + 0.5))[self.first].clip(-1, 6) + 1
+        silent = ~reading.telling[self.first] | ~reading.capital[self.first]
+        # How many names in a graph of this size would be spelt so by chance. Whole numbers keep sums exact.
+        shares = np.log((self.index.name_words[words.hashes] + 1) / (self.index.size + 1))
+        chance = self._count(np.round(8 * shares).astype(np.int64)) / 8 + np.log(self.index.size + 1)
+        acronym = (flags & (UPPER | LOWER) == UPPER) & ~reading.headline[self.first]
+        recased = (self._count(reading.capital) < names["capitals"]) & proper
+        closed = np.where(options.has(Trait.WIKIDATA), np.log(_OPEN_WORLD / (self.index.size + 1)).clip(0, 5), 5)
+        tails = words.characters[words.ends[self.last - 1]]
+        marked = np.isin(tails, (ord("+"), ord("#"))) | np.isin(names["tail"], (ord("+"), ord("#"), ord("!")))
+        owners, anchors = self.lessons.targets(self.hashes)
+        linked = Table.of_sums(pair(owners, anchors["key"] + 1), anchors["count"])
+        return {
+            **{name.lower(): kind == value for name, value in Kind.__members__.items()},
+            "fame": self.fame,
+            "uses": np.log1p(entities["uses"]),
+            "described": options.has(Trait.DESCRIBED),
+            "mentioned": np.log1p(np.maximum(self.lessons.mentions[self.keys] - 1, 0)),
+            "linked_so": np.log1p(2 * linked[pair(self.of, self.keys + 1)]),
+            "linked_elsewhere": np.log1p(linked[pair(self.of, np.zeros_like(self.of))]),
+            "closed_world": closed
+            * ~(single & silent & reading.common[self.first] & proper & options.has(Trait.WIKIDATA)),
+            "single": single,
+            "single_fame": single * self.fame,
+            "single_alias": single & (kind == Kind.ALIAS) & ~person,
+            "single_person": single & person & ~partial,
+            "person": person & ~single,
+            "partial_fame": (single & person)
+            * np.log1p(entities["facts"] + 2.0 * entities["aliases"] + entities["sitelinks"]),
+            "long": size > 2,
+            "chance": chance.clip(-12, 6) * ~single,
+            "single_chance": chance.clip(0, 6) * single,
+            "ordinary_words": (self._count(~reading.common) == 0) & proper & ~acronym,
+            "ordinary_word": single * proper * wordiness * ~acronym,
+            "ordinary_opening": single * proper * wordiness * silent * (names["capitals"] > 0),
+            "acronym": acronym & (size < 5),
+            "short_acronym": acronym & (words.ends[self.last - 1] - words.starts[self.first] <= 2),
+            "not_acronym": acronym & (names["flags"] & LOWER > 0),
+            "recased": recased & ~reading.sloppy[self.first],
+            "accents_differ": (flags & ~names["flags"].astype(np.int32)) & ACCENT > 0,
+            "tail_differs": marked & (tails != names["tail"]),
+            "concept": options.concept,
+            "concept_with_capital": options.concept & ~silent & (self._count(reading.capital) > names["capitals"]),
+        }
+
+    def of_words(self) -> Features:
+        """The words around the mention, against the words that describe the entity."""
+        reading, spans, count = self.reading, self.spans, len(self.of)
+        codes = short(reading.words.hashes)
+        rarity = (1 - np.log1p(reading.lower_counts + reading.capital_counts) / 12).clip(0.2, 1)
+        present, positions = np.unique(pair(reading.passages, codes), return_index=True)
+        owners, descriptors = self.descriptors
+        found = find(present, pair(self.passages[owners], descriptors))
+        owners, descriptors, weights = owners[found >= 0], descriptors[found >= 0], rarity[positions[found[found >= 0]]]
+
+        def among(starts: Array, stops: Array) -> Array:
+            numbers, places = expand(starts, stops)
+            return find(np.sort(pair(numbers, codes[places])), pair(self.of[owners], descriptors)) >= 0
+
+        texts = reading.words.owners[spans.first]
+        low, high = reading.words.bounds[texts], reading.words.bounds[texts + 1]
+        weights = weights * ~among(spans.first, spans.last)
+        near = among(np.maximum(spans.first - _NEAR, low), np.minimum(spans.last + _NEAR + 1, high))
+        beside, topic = context.fits(self.index.language, reading, spans.first, spans.last, self.of, self.descriptors)
+
+        demonym = self.kind == Kind.DEMONYM
+        spaced = reading.gaps & ~(SPACE | HYPHEN) == 0
+        noun_follows = after(spaced & ~reading.stop & ~reading.number & ~reading.has(Role.AFTER_LANGUAGE))
+        cued = (before(reading.has(Role.BEFORE_LANGUAGE)) & reading.spaced)[self.first]
+        cued |= (reading.in_sentence(reading.has(Role.ABOUT_LANGUAGE)) > 0)[self.first]
+        cued &= ~noun_follows[self.last - 1]
+        cued |= after(spaced & reading.has(Role.AFTER_LANGUAGE) | (reading.gaps == BREAK | SPACE))[self.last - 1]
+        rival = ~demonym & (np.bincount(self.of, demonym)[self.of] > 0)
+        return {
+            "overlap": np.log1p(np.bincount(owners, weights, count)),
+            "overlap_near": np.log1p(np.bincount(owners, weights * near, count)),
+            "cue_fit": beside.clip(-4, 3),
+            "cue_fit_single": beside.clip(-4, 3) * (self.last - self.first == 1),
+            "topic_fit": topic.clip(-3, 3),
+            "demonym_as_language": demonym & cued,
+            "rival_of_demonym": rival & ~cued,
+        }
+
+    def of_graph(self, chances: Array, anchors: tuple[Array, Array]) -> Features:
+        """Closeness to what the passage's other names may mean, by their `chances`, and to its (passage, key) anchors."""
+        count, owners, values = len(self.of), self.owners, self.values
+        # A name that is repeated counts once, and never for itself.
+        names = self.hashes ^ self.reading.passages[self.spans.first].astype(np.uint64)
+        _, firsts, groups = np.unique(names, return_index=True, return_inverse=True)
+        groups = groups[self.of]
+        weights = np.round(64 * chances) * (firsts[groups] == self.of) * ~self.options.concept
+        anchored, anchor_values = self.index.neighbours(anchors[1])
+
+        def others(givers: Array, items: Array, extra: Array, takers: Array, wanted: Array) -> Array:
+            items, givers = items[weights[givers] > 0], givers[weights[givers] > 0]
+            codes = np.append(pair(self.passages[givers], items), extra)
+            everyone = Table.of_sums(codes, np.append(weights[givers], np.full(len(extra), 64)))
+            own = Table.of_sums(pair(groups[givers], items), weights[givers])
+            sums = everyone[pair(self.passages[takers], wanted)] - own[pair(groups[takers], wanted)]
+            return np.minimum(sums / 64, 1)
+
+        everyone, nothing = np.arange(count), np.zeros(0, np.int64)
+        anchor_codes, anchor_value_codes = pair(*anchors), pair(anchors[0][anchored], anchor_values)
+        special = 1 / (1 + np.log1p(self.neighbours["uses"]) / 4)  # a link to a hub says little
+        outward = np.bincount(owners, special * others(everyone, self.keys, anchor_codes, owners, values), count)
+        takers, wanted = np.append(everyone, owners), np.append(self.keys, values)
+        inward, shared = np.split(others(owners, values, anchor_value_codes, takers, wanted), [count])
+        types = self.options.entities["type"].astype(np.int64) + 1
+        same = others(everyone, self.keys, anchor_codes, everyone, self.keys)
+        features = {
+            "points_to": np.log1p(2 * outward),
+            "pointed_at": inward / (1 + self.fame / 4),
+            "shares": np.log1p(4 * np.bincount(owners, shared * special**3, count)),
+            "same_type": others(everyone, types, nothing, everyone, types)
+            * (types > 0)
+            * ~self.options.has(Trait.PERSON),
+            "named_otherwise": same,
+            "anchor": find(np.sort(anchor_codes), pair(self.passages, self.keys)) >= 0,
+        }
+        # In a long passage full of names, the right entity nearly always has some tie to it.
+        company = np.log1p(np.bincount(self.passages, weights / 64)[self.passages].clip(2, 12) - 2)
+        features["stranger"] = company * np.exp(-2 * (outward + inward + same)) / (1 + self.fame / 2)
+        return features | self._of_qualifier()
+
+    def _of_qualifier(self) -> Features:
+        """Whether the entity lies in the place that follows it, as in "Paris, Texas"."""
+        spans, words = self.spans, self.reading.words
+        following = after(spans.first)
+        qualified = (following == spans.last) & (words.gaps[spans.last] == COMMA | SPACE) & (spans.whole == spans.last)
+        asked = qualified[self.of]
+        places = np.sort(pair(self.of, self.keys))
+        rows = np.flatnonzero(asked[self.owners])
+        steps, further = self.index.neighbours(np.where(self.neighbours["uses"][rows] < 200, self.values[rows], -1))
+        owners, values = np.append(self.owners[rows], self.owners[rows][steps]), np.append(self.values[rows], further)
+        inside = np.bincount(owners, find(places, pair(self.of[owners] + 1, values)) >= 0, len(self.of)) > 0
+        last_words = short(words.hashes[after(spans.last) - 1])[self.of]
+        inside |= asked & (self.options.entities["words"] == last_words[:, None]).any(axis=1)
+
+        nations = np.bincount(self.of, self.options.has(Trait.NATION) & (self.kind != Kind.DEMONYM), len(spans.first))
+        regions = self.index.qualifiers[self.hashes]
+        in_list = np.append(self.reading.stop, False)[after(spans.last)] & (
+            after(after(spans.first)) == after(spans.last) + 1
+        )
+        in_list |= before(qualified)
+        region = (after(regions) >= 20) & (after(regions) > 4 * regions) & (nations == 0) & ~in_list
+        outside = asked & ~inside & region[self.of] & ~self.options.has(Trait.PERSON) & (self.kind != Kind.DEMONYM)
+        country = (after(nations) > 0)[self.of]
+        return {
+            "inside": inside,
+            "outside": outside & ~country,
+            "outside_fame": (outside & ~country) * self.fame,
+            "outside_country": outside & country,
+        }

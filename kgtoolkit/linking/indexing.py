@@ -1,0 +1,283 @@
+"""Compiles a graph, or the part of it that has changed, into the arrays of a name index."""
+
+from collections.abc import Callable, Iterable, Sequence
+from enum import IntEnum
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kgtoolkit.kg.store import Store
+from kgtoolkit.kg.vocabulary import Vocabulary
+from kgtoolkit.linking.arrays import Array, Table, borders, expand, find, pair
+from kgtoolkit.linking.language import Language, Role
+from kgtoolkit.linking.words import BRACKET, COMMA, HYPHEN, LOWER, SPACE, UPPER, Words, short, within
+
+LONGEST_NAME = 16  # words
+DESCRIPTORS = 10
+FACT_COLUMNS = ["subject", "relation", "object", "literal"]
+_STEP = 8192  # entities at a time, so that their characters stay in the processor's cache
+
+
+class Kind(IntEnum):
+    """How a name comes from its entity. Where two give the same name, the first is kept."""
+
+    DEMONYM = 0
+    LABEL = 1
+    ALIAS = 2
+    TRIMMED = 3  # "Paris" from "Paris, Texas" or "Paris (film)"; "Beatles" from "The Beatles"
+    SURNAME = 4
+    FORENAME = 5
+    ELIDED = 6  # not indexed: a text's full name without its middle names
+    TAUGHT = 7  # not indexed: the text of a given link
+
+
+class Trait(IntEnum):
+    PERSON = 1
+    COMMON = 2  # its label has no capital
+    CLASS = 4  # other entities are of this type
+    WIKIDATA = 8  # where a label without a capital is a common noun, by rule
+    NATION = 16  # it has a demonym
+    DESCRIBED = 32
+    CALENDAR = 64
+
+
+ENTITY = np.dtype(
+    [
+        ("uses", "u4"),  # facts that have it as their value
+        ("facts", "u2"),
+        ("aliases", "u2"),
+        ("sitelinks", "u2"),
+        ("traits", "u2"),
+        ("type", "i4"),  # its most used type, or -1
+        ("head", "u4"),  # the main word of its label: "city" in "city of the United States"
+        ("words", "u4", DESCRIPTORS),  # of its description, then zeros
+    ]
+)
+NAME = np.dtype([("key", "i4"), ("flags", "u2"), ("kind", "u1"), ("capitals", "u1"), ("tail", "u1")])
+
+_PERSON_TYPES = ["Q5", "human", "person", "Person", "http://schema.org/Person", "http://xmlns.com/foaf/0.1/Person"]
+_CALENDAR_TYPES = ["Q47018901", "Q41825", "Q47150325", "Q14795564", "Q3186692", "Q577"]  # months, days and years
+_TAILS = np.frombuffer(b".!?+#*)", np.uint8)
+
+
+def fame(entities: Array) -> Array:
+    """How well known each `ENTITY` is, on a logarithmic scale."""
+    counts = entities["uses"].astype(np.float32) + entities["facts"] + entities["aliases"]
+    return np.log1p(counts + 2.0 * entities["sitelinks"])
+
+
+class Compiler:
+    """Feed it the facts, then the entities. `keys` are the sorted keys of a part, or None for the whole graph."""
+
+    def __init__(self, store: Store, vocabulary: Vocabulary, language: Language, keys: Array | None = None) -> None:
+        def known(ids: Sequence[str]) -> Array:
+            found = store.keys(list(ids))
+            return found[found >= 0]
+
+        self.language, self.keys = language, keys
+        self.entities = np.zeros(store.size() if keys is None else len(keys), ENTITY)
+        self.entities["type"] = -1
+        self.personal_relations = np.zeros(0, np.int64)
+        self._type_relations, self._demonym_relations = known(vocabulary.type), known(vocabulary.demonym)
+        self._person_types, self._calendar_types = known(_PERSON_TYPES), known(_CALENDAR_TYPES)
+        self._edges = np.zeros(0, np.int64)
+        self._hashes, self._names = [np.zeros(0, np.uint64)], [np.zeros(0, NAME)]
+        self._ids: list[Array] = [np.zeros(0, np.uint8)]
+        self._id_sizes = np.zeros(len(self.entities) + 1, np.int64)
+        self._reach = np.zeros(1 << max(12, len(self.entities).bit_length() + 2), np.uint8)
+        self._tables: dict[str, list[Table]] = {"cases": [], "name_words": [], "qualifiers": []}
+        self._demonyms: list[tuple[int, str]] = []
+
+    def _rows(self, keys: Array) -> Array:
+        return keys if self.keys is None else find(self.keys, keys)
+
+    def _mark(self, keys: Array, trait: Trait) -> None:
+        rows = self._rows(keys)
+        self.entities["traits"][rows[rows >= 0]] |= trait.value
+
+    def add_facts(self, batches: Iterable[pa.RecordBatch]) -> None:
+        nothing = np.zeros(0, np.int64)
+        edges, typings, uses = [nothing], [nothing], [nothing]
+        facts = np.zeros(len(self.entities), np.int64)
+        for batch in batches:
+            subjects, relations, objects = (batch[column].to_numpy() for column in FACT_COLUMNS[:3])
+            np.add.at(facts, self._rows(subjects), 1)
+            linked = objects >= 0
+            edges.append(pair(subjects[linked], objects[linked]))
+            typings.append(edges[-1][np.isin(relations[linked], self._type_relations)])
+            uses.append(pair(relations, subjects)[borders(subjects, relations)])
+            if len(rows := np.flatnonzero(np.isin(relations, self._demonym_relations) & ~linked)):
+                self._demonyms += zip(subjects[rows].tolist(), batch["literal"].take(rows).to_pylist(), strict=True)
+        self.entities["facts"] = np.minimum(facts, 0xFFFF)
+        self._edges = np.concatenate(edges)
+        edges.clear()
+        self._edges.sort()
+        self._edges = self._edges[borders(self._edges)]
+        targets = self._rows(self._edges & 0xFFFFFFFF)
+        counts = np.bincount(targets[targets >= 0], minlength=len(self.entities))
+        self.entities["uses"] = np.maximum(self.entities["uses"], counts)
+        self._mark(np.array([key for key, _ in self._demonyms], np.int64), Trait.NATION)
+        self._add_types(np.concatenate(typings))
+        self._find_people(uses)
+
+    def _add_types(self, typings: Array) -> None:
+        subjects, types = typings >> 32, typings & 0xFFFFFFFF
+        order = Table.of_counts(types)[types].argsort(kind="stable")
+        self.entities["type"][self._rows(subjects[order])] = types[order]
+        self._mark(types, Trait.CLASS)
+        self._mark(subjects[np.isin(types, self._person_types)], Trait.PERSON)
+        self._mark(subjects[np.isin(types, self._calendar_types)], Trait.CALENDAR)
+
+    def _find_people(self, uses: list[Array]) -> None:
+        """An entity with no type is a person if it has a relation that hardly any but people have."""
+        typed, people = self.entities["type"] >= 0, self.entities["traits"] & Trait.PERSON > 0
+        if self.keys is None:
+            counts = np.zeros((2, len(self.entities)), np.int64)
+            for part in uses:
+                for row, among in zip(counts, (typed, people), strict=True):
+                    np.add.at(row, (part >> 32)[among[part & 0xFFFFFFFF]], 1)
+            self.personal_relations = np.flatnonzero(counts[1] > 0.9 * counts[0] + 1)
+        for part in uses:
+            subjects = part[find(self.personal_relations, part >> 32) >= 0] & 0xFFFFFFFF
+            self._mark(subjects[~typed[self._rows(subjects)]], Trait.PERSON)
+
+    def add_entities(self, batches: Iterable[pa.RecordBatch], advance: Callable[[float], None]) -> None:
+        for batch in batches:
+            for start in range(0, len(batch), _STEP):
+                self._add_entities(part := batch.slice(start, _STEP))
+                advance(len(part))
+
+    def _add_entities(self, batch: pa.RecordBatch) -> None:
+        ids = [entity.encode() for entity in batch["id"].to_pylist()]
+        self._ids.append(np.frombuffer(b"".join(ids), np.uint8))
+        self._id_sizes[self._rows(batch["key"].to_numpy()) + 1] = list(map(len, ids))
+        batch = batch.filter(pc.invert(batch["is_relation"]))
+        keys = batch["key"].to_numpy()
+        rows = self._rows(keys)
+        wikidata = pc.match_substring_regex(batch["id"], r"^Q\d+$").to_numpy(zero_copy_only=False)
+        self._mark(keys[wikidata], Trait.WIKIDATA)
+        self.entities["sitelinks"][rows] = batch["sitelinks"].fill_null(0).to_numpy().clip(0, 0xFFFF)
+        alias_counts = pc.list_value_length(batch["aliases"]).to_numpy()
+        self.entities["aliases"][rows] = alias_counts.clip(0, 0xFFFF)
+
+        # An entity of a plain table of triples has no label: its id is its name.
+        plain_ids = pc.if_else(pc.match_substring_regex(batch["id"], r"^[QPL]\d+$|://|^_:"), "", batch["id"])
+        labels = Words(pc.coalesce(batch["label"], batch["title"], plain_ids).to_pylist())
+        titled = pc.not_equal(batch["title"], batch["label"]).fill_null(False)
+        aliases = Words(batch["aliases"].flatten().to_pylist() + batch["title"].filter(titled).to_pylist())
+        alias_keys = np.append(np.repeat(keys, alias_counts), keys[titled.to_numpy(zero_copy_only=False)])
+        cores = self._add_labels(labels, keys)
+        self._add_spellings(aliases, alias_keys, Kind.ALIAS)
+        self._describe(keys, Words(batch["description"].fill_null("").to_pylist()), labels, cores)
+
+    def _add_spellings(self, words: Words, keys: Array, kind: Kind) -> Array:
+        """Indexes each name, whole and trimmed. Returns where each ends without its qualifier."""
+        first, last = words.bounds[:-1], words.bounds[1:]
+        self._add_names(words, first, last, keys, kind)
+        cuts = np.flatnonzero((words.gaps & (BRACKET | COMMA) > 0) & (words.gaps & SPACE > 0))
+        cores = np.minimum(np.append(cuts, len(words))[cuts.searchsorted(first, side="right")], last)
+        people = self.entities["traits"][self._rows(keys)] & Trait.PERSON > 0
+        comma = words.gaps[cores] & COMMA > 0
+        trimmed = (cores < last) & ((kind == Kind.LABEL) | ~comma)
+        self._add_names(words, first[trimmed], cores[trimmed], keys[trimmed], Kind.TRIMMED)
+        places = (cores < last) & comma & ~people
+        self._tables["qualifiers"].append(Table.of_counts(words.span_hashes(cores[places], last[places])))
+        led = cores - first > 1
+        led[led] = self.language.roles(words.hashes[first[led]]) & Role.ARTICLE > 0
+        self._add_names(words, first[led] + 1, cores[led], keys[led], Kind.TRIMMED)
+        return cores
+
+    def _add_labels(self, words: Words, keys: Array) -> Array:
+        first, cores = words.bounds[:-1], self._add_spellings(words, keys, Kind.LABEL)
+        rows, roles = self._rows(keys), self.language.roles(words.hashes)
+        capitals = words.flags & UPPER > 0
+        self._tables["name_words"].append(Table.of_counts(words.hashes[capitals]))
+        cased = within(words.flags & LOWER > 0, first, cores) > 0
+        self._mark(keys[cased & (within(capitals, first, cores) == 0)], Trait.COMMON)
+
+        # The head is the last word before any stop word.
+        stops = np.flatnonzero(roles & Role.STOP > 0)
+        heads = np.minimum(np.append(stops, len(words))[stops.searchsorted(first, side="right")], cores)
+        named = cores > first
+        self.entities["head"][rows[named]] = short(words.hashes[heads[named] - 1])
+        if self.language.capitalises_nouns:
+            nouns = named & (self.entities["traits"][rows] & Trait.CLASS > 0)
+            self._tables["cases"].append(
+                Words([words.spelling(h - 1, h).lower() for h in heads[nouns]] * 99).case_counts()
+            )
+
+        people = (self.entities["traits"][rows] & Trait.PERSON > 0) & (cores - first > 1)
+        first, last, keys = first[people], cores[people], keys[people]
+        self._add_names(words, first, first + 1, keys, Kind.FORENAME)
+        last = last - (roles[last - 1] & Role.SUFFIX > 0)
+        start = last - 1 - (words.gaps[last - 1] == HYPHEN)
+        plain = (start > first) & (roles[start - 1] & (Role.CONNECTOR | Role.ARTICLE) == 0)
+        plain &= words.flags[last - 1] & LOWER > 0
+        self._add_names(words, start[plain], last[plain], keys[plain], Kind.SURNAME)
+        noble = plain & (start - 1 > first) & (roles[start - 1] & Role.PARTICLE > 0)
+        self._add_names(words, start[noble] - 1, last[noble], keys[noble], Kind.SURNAME)
+        return cores
+
+    def _add_names(self, words: Words, first: Array, last: Array, keys: Array, kind: Kind) -> None:
+        usable = (first < last) & (last - first <= LONGEST_NAME)
+        usable &= self.entities["traits"][self._rows(keys)] & Trait.CALENDAR == 0
+        first, last = first[usable], last[usable]
+        names = np.zeros(len(first), NAME)
+        names["key"], names["kind"] = keys[usable], kind
+        names["flags"] = words.span_flags(first, last) & 0xFFFF
+        names["capitals"] = within(words.flags & UPPER > 0, first, last)
+        tails = words.characters[words.ends[last - 1]]
+        names["tail"] = np.where(np.isin(tails, _TAILS), tails, 0)
+        self._names.append(names)
+        self._hashes.append(words.span_hashes(first, last))
+        np.maximum.at(self._reach, words.hashes[first] % len(self._reach), (last - first).astype(np.uint8))
+
+    def _describe(self, keys: Array, descriptions: Words, labels: Words, cores: Array) -> None:
+        """An entity's descriptors are the words of its label's qualifier, then those of its description."""
+        self._tables["cases"].append(descriptions.case_counts())
+        self._mark(keys[np.diff(descriptions.bounds) > 0], Trait.DESCRIBED)
+        qualified, positions = expand(cores, labels.bounds[1:])
+        owners = np.append(qualified, descriptions.owners)
+        hashes = np.append(labels.hashes[positions], descriptions.hashes)
+        order = np.flatnonzero(self.language.roles(hashes) & Role.STOP == 0)
+        order = order[owners[order].argsort(kind="stable")]
+        owners, hashes = owners[order], hashes[order]
+        places = np.arange(len(owners)) - owners.searchsorted(owners)
+        kept = places < DESCRIPTORS
+        self.entities["words"][self._rows(keys)[owners[kept]], places[kept]] = short(hashes[kept])
+
+    def _add_demonyms(self) -> None:
+        plurals = [(key, f"{name}s") for key, name in self._demonyms if name.endswith(("an", "i"))]
+        demonyms = self._demonyms + (plurals if self.language.code == "en" else [])
+        words = Words([name for _, name in demonyms])
+        keys = np.array([key for key, _ in demonyms], np.int64)
+        self._add_names(words, words.bounds[:-1], words.bounds[1:], keys, Kind.DEMONYM)
+
+    def arrays(self) -> dict[str, Array]:
+        self._add_demonyms()
+        hashes, names = np.concatenate(self._hashes), np.concatenate(self._names)
+        self._hashes, self._names = [], []
+        # Each name's bearers stand best known first, so that a look-up may stop early.
+        ranks = np.empty(len(self.entities), np.int64)
+        ranks[(-fame(self.entities)).argsort(kind="stable")] = np.arange(len(ranks))
+        partial = (names["kind"] >= Kind.SURNAME).astype(np.int64) + (names["kind"] == Kind.FORENAME)
+        order = ((partial << 40) | (ranks[self._rows(names["key"])] << 4) | names["kind"]).argsort()
+        order = order[hashes[order].argsort(kind="stable")]
+        hashes, names = hashes[order], names[order]
+        distinct = borders(hashes, names["key"], names["flags"])
+        arrays = {
+            "hashes": hashes[distinct],
+            "names": names[distinct],
+            "reach": self._reach,
+            "entities": self.entities,
+            "edges": self._edges,
+            "ids": np.concatenate(self._ids),
+            "id_ends": self._id_sizes.cumsum(),
+            "personal_relations": self.personal_relations,
+        }
+        nothing = Words([])
+        empty = {"cases": nothing.case_counts()}
+        for name, tables in self._tables.items():
+            arrays |= Table.total([empty.get(name, Table.of_counts(nothing.hashes)), *tables]).arrays(name)
+        return arrays

@@ -1,0 +1,65 @@
+"""What the linker knows of a language: spaCy's stop words, a few closed classes, and tables fitted on public text."""
+
+import importlib.util
+import runpy
+import tomllib
+from enum import IntEnum
+from pathlib import Path
+
+import numpy as np
+
+from kgtoolkit.linking.arrays import Array, Table
+from kgtoolkit.linking.words import name_hashes
+
+RESOURCES = Path(__file__).parent / "resources"
+_CAPITALISES_NOUNS = ("de", "lb")
+
+
+class Role(IntEnum):
+    STOP = 1
+    ARTICLE = 1 << 1
+    PARTICLE = 1 << 2
+    CONNECTOR = 1 << 3
+    SUFFIX = 1 << 4
+    MONTH = 1 << 5
+    CALENDAR = 1 << 6
+    ABBREVIATION = 1 << 7
+    TITLE = 1 << 8
+    HONOUR = 1 << 9
+    BEFORE_LANGUAGE = 1 << 10
+    AFTER_LANGUAGE = 1 << 11
+    ABOUT_LANGUAGE = 1 << 12
+    BEFORE_PLACE = 1 << 13
+
+
+def stop_words(code: str) -> list[str]:
+    """spaCy's list, read as the plain data that it is: importing spaCy takes seconds."""
+    spec = importlib.util.find_spec("spacy")
+    if spec is None or spec.origin is None or not code.isalpha():
+        return []
+    path = Path(spec.origin).parent / "lang" / code / "stop_words.py"
+    return sorted(runpy.run_path(str(path))["STOP_WORDS"]) if path.exists() else []
+
+
+class Language:
+    def __init__(self, tag: str) -> None:
+        self.code = tag.split("-")[0].lower()
+        self.capitalises_nouns = self.code in _CAPITALISES_NOUNS
+        classes = tomllib.loads((RESOURCES / "words.toml").read_text(encoding="utf-8"))
+        lists = {role: words.split() for role, words in (classes["any"] | classes.get(self.code, {})).items()}
+        lists["stop"] = stop_words(self.code)
+        tables = [
+            Table(hashes := np.unique(name_hashes(words)), np.full(len(hashes), Role[role.upper()]))
+            for role, words in lists.items()
+        ]
+        self._roles = Table.total(tables)
+        self.fitted: dict[str, Array] = {}
+        if self.code.isalpha() and (path := RESOURCES / f"{self.code}.npz").exists():
+            with np.load(path) as arrays:
+                self.fitted = dict(arrays)
+
+    def roles(self, hashes: Array) -> Array:
+        return self._roles[hashes].astype(np.int32)
+
+    def table(self, name: str) -> Table | None:
+        return Table.named(self.fitted, name) if f"{name}-codes" in self.fitted else None

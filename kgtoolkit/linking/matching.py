@@ -1,0 +1,164 @@
+"""Every span of a batch that spells a name in the index, with the entities that it could mean."""
+
+import numpy as np
+from msgspec import Struct
+
+from kgtoolkit.linking.arrays import Array, expand, find, pair
+from kgtoolkit.linking.index import NameIndex
+from kgtoolkit.linking.indexing import LONGEST_NAME, NAME, Kind, Trait
+from kgtoolkit.linking.language import Role
+from kgtoolkit.linking.lessons import Lessons
+from kgtoolkit.linking.reading import Reading
+from kgtoolkit.linking.words import (
+    BRACKET,
+    BREAK,
+    COMMA,
+    DIGIT,
+    LOWER,
+    OTHER,
+    PERIOD,
+    SPACE,
+    UPPER,
+    chain_hashes,
+    within,
+)
+
+_OFTEN = 3  # uses as a value that make a common noun worth linking
+_EVERYDAY = 150  # occurrences in lower case that make a word no name, even in a user's own graph
+
+
+class Options(Struct, frozen=True):
+    """Candidate entities, ordered by the span that they are candidates for."""
+
+    spans: Array
+    names: Array  # `NAME` rows
+    entities: Array  # `ENTITY` rows
+    concept: Array  # as a common noun
+
+    def take(self, positions: Array, spans: Array) -> "Options":
+        return Options(spans, self.names.take(positions), self.entities.take(positions), self.concept[positions])
+
+    def has(self, trait: int) -> Array:
+        return self.entities["traits"] & int(trait) > 0
+
+    def __add__(self, other: "Options") -> "Options":
+        spans = np.append(self.spans, other.spans)
+        both = Options(spans, *(np.append(getattr(self, f), getattr(other, f)) for f in self.__struct_fields__[1:]))
+        order = spans.argsort(kind="stable")
+        return both.take(order, spans[order])
+
+
+def match(reading: Reading, index: NameIndex, lessons: Lessons) -> tuple[Array, Array, Options]:
+    """The first and last words of spans, and their options. A span may have none."""
+    words = reading.words
+    reach = np.where(lessons.openers[words.hashes] > 0, LONGEST_NAME // 2, 0)
+    reach = np.maximum(reach, index.reach(words.hashes))
+    numbers = np.arange(len(words))
+    first, last = expand(numbers + 1, np.minimum(numbers + reach, words.bounds[words.owners + 1]) + 1)
+    empty = (reading.stop & ~(reading.capital & reading.telling)) | reading.month | reading.number
+    empty |= reading.has(Role.CALENDAR) & ~reading.joined
+    kept = within(~empty, first, last) > 0
+    kept &= ~(reading.stop & ~reading.capital)[first] & ((last - first > 1) | (reading.sizes[first] > 1))
+    first, last = first[kept], last[kept]
+    hashes = words.span_hashes(first, last)
+    spans, names = _with_taught(*index.bearers(hashes), hashes, lessons)
+    used, spans = np.unique(spans, return_inverse=True)
+    first, last = first[used], last[used]
+    options = Options(spans, names, index.entities(names["key"]), np.zeros(len(spans), bool))
+    return first, last, _plausible(reading, first, last, options)
+
+
+def _with_taught(spans: Array, names: Array, hashes: Array, lessons: Lessons) -> tuple[Array, Array]:
+    if not len(lessons.hashes):
+        return spans, names
+    owners, anchors = lessons.targets(hashes)
+    new = (anchors["key"] >= 0) & (find(np.sort(pair(spans, names["key"])), pair(owners, anchors["key"])) < 0)
+    taught = np.zeros(new.sum(), NAME)
+    taught["kind"] = Kind.TAUGHT
+    for field in ("key", "flags", "capitals"):
+        taught[field] = anchors[field][new]
+    spans, names = np.append(spans, owners[new]), np.append(names, taught)
+    order = spans.argsort(kind="stable")
+    return spans[order], names[order]
+
+
+def _plausible(reading: Reading, first: Array, last: Array, options: Options) -> Options:
+    """The options whose punctuation and letter case the text can be a way of writing, once for each entity."""
+    spans, names, uses = options.spans, options.names, options.entities["uses"]
+
+    def count(values: Array) -> Array:
+        return within(values, first, last)[spans]
+
+    flags, size, kind = reading.words.span_flags(first, last)[spans], (last - first)[spans], names["kind"]
+    start, end = first[spans], last[spans] - 1
+    capitals, rare = count(reading.capital), count(~reading.common & ~reading.number)
+    full_stop = count(reading.opening & (reading.gaps & PERIOD > 0) & (reading.gaps & SPACE > 0))
+    full_stop -= reading.opening[start] & (reading.gaps[start] & PERIOD > 0) & (reading.gaps[start] & SPACE > 0)
+    extra = flags & ~names["flags"].astype(np.int32)
+    fits = (extra & (COMMA | BREAK | BRACKET | OTHER) == 0) & ((full_stop == 0) | (extra & PERIOD == 0))
+    fits &= (names["flags"] & BRACKET == 0) | (flags & BRACKET > 0)
+
+    wikidata, lower_name = options.has(Trait.WIKIDATA), names["flags"] & (UPPER | LOWER) == LOWER
+    everyday = count(reading.lower_counts < _EVERYDAY) == 0
+    noun = np.where(wikidata, (rare == 0) | (uses >= 20) | (kind != Kind.LABEL), everyday & (size == 1))
+    concept = options.has(Trait.COMMON) & (noun | options.has(Trait.CLASS)) & (kind != Kind.DEMONYM)
+    concept &= lower_name | (names["flags"] & LOWER > 0) & (size > 1)
+    fits &= ~concept | ~wikidata | (uses >= np.where(kind == Kind.LABEL, 1, 5 * _OFTEN))
+    # A lower-case alias of something with a proper name is a code or a slip: "ga" for Gabon.
+    fits &= ~lower_name | options.has(Trait.COMMON) | ~wikidata | (kind == Kind.TAUGHT) | ((rare > 0) & (size > 1))
+
+    letters = reading.words.ends[end] - reading.words.starts[start]
+    acronym = (names["flags"] & (UPPER | LOWER | DIGIT) == UPPER) & (flags & LOWER > 0)
+    fits &= ~acronym | ((rare > 0) & (letters >= np.where(reading.sloppy[start], 2, 4)))
+    # In another letter case, a name must have a word that is no ordinary word, or be known to all.
+    adjectives = np.zeros(len(reading.words), bool)
+    adjectives[start[(kind == Kind.DEMONYM) & (size == 1)]] = True
+    distinctive = count(~reading.common & ~reading.number & ~(adjectives & reading.capital)) > 0
+    plain_text = reading.sloppy[start] | ~wikidata
+    known = (size > 1) & (kind <= Kind.ALIAS) & np.where(wikidata, plain_text & (uses >= 20), ~everyday | plain_text)
+    recased = (capitals < names["capitals"]) & ~concept
+    allowed = (distinctive | known) & ~reading.stop[end] & (letters >= 2) & (kind != Kind.FORENAME)
+    allowed &= plain_text | (size > 1) | ((kind <= Kind.ALIAS) & (letters > 3) & (uses >= _OFTEN))
+    fits &= ~recased | allowed
+    # "The" is part of a name only where the label has it.
+    fits &= ~(reading.has(Role.ARTICLE)[start] & ~reading.telling[start] & (kind != Kind.LABEL))
+    # "French people" and "Italian town" start with a nationality, whatever else they are an alias of.
+    fits &= ~(adjectives[start] & (size > 1) & ~reading.capital[end] & (kind != Kind.LABEL) & ~concept)
+
+    kept = np.flatnonzero(fits)
+    codes = pair(spans[kept], names["key"][kept])
+    order = np.lexsort(((flags ^ names["flags"])[kept] != 0, kind[kept], codes))
+    kept = np.sort(kept[order[np.diff(codes[order], prepend=-1) != 0]])
+    return Options(spans, names, options.entities, concept).take(kept, spans[kept])
+
+
+def elided(reading: Reading, index: NameIndex, spans: Array, first: Array, last: Array) -> Options:
+    """People whose names are these spans with some words left out: "David Lawrence Geffen" is David Geffen."""
+    last = last - reading.has(Role.SUFFIX)[last - 1]
+    long = (last - first >= 3) & (last - first <= 8)
+    spans, first, last = spans[long], first[long], last[long]
+    hashes = reading.words.hashes
+    owners, middles = expand(first + 1, last - 1)
+    given, middle, family = hashes[first[owners]], hashes[middles], hashes[last[owners] - 1]
+    shorter = [
+        chain_hashes(given, family),
+        chain_hashes(middle, family),
+        chain_hashes(given, middle),
+        chain_hashes(given, middle, family),
+    ]
+    found, names = index.bearers(np.concatenate(shorter))
+    rows = found % max(len(owners), 1)
+    entities = index.entities(names["key"])
+    kept = (entities["traits"] & Trait.PERSON.value > 0) & (names["kind"] <= Kind.TRIMMED)
+    # "John Smith Academy" is not John Smith, nor "Former Bob Dylan" a longer name of his.
+    ordinary = reading.lower_counts > reading.capital_counts / 4
+    kept &= np.select(
+        [found // max(len(owners), 1) == 1, found // max(len(owners), 1) == 2],
+        [~ordinary[first[owners]][rows], ~ordinary[last[owners] - 1][rows]],
+        True,
+    )
+    kept = np.flatnonzero(kept)
+    _, distinct = np.unique(pair(spans[owners[rows[kept]]], names["key"][kept]), return_index=True)
+    kept = kept[distinct]
+    names["kind"] = Kind.ELIDED
+    return Options(spans, names, entities, np.zeros(len(names), bool)).take(kept, spans[owners[rows[kept]]])

@@ -1,0 +1,169 @@
+"""Chooses, from all that matches, the spans that are mentions. A run of capitalised words is one name as a rule."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from kgtoolkit.linking.arrays import Array, expand
+from kgtoolkit.linking.index import NameIndex
+from kgtoolkit.linking.indexing import Kind, Trait
+from kgtoolkit.linking.language import Role
+from kgtoolkit.linking.lessons import Lessons
+from kgtoolkit.linking.matching import Options, elided, match
+from kgtoolkit.linking.reading import Reading
+from kgtoolkit.linking.words import APOSTROPHE, COMMA, SPACE
+
+Range = tuple[int, int]
+
+_NAME, _FULL_NAME, _PERSON, _DEMONYM, _LABEL, _FAMOUS = (1 << n for n in range(6))
+_LONGEST_RUN = 12  # words; a longer one is a list or a heading, and is not searched for parts
+
+
+class Spans(Struct, frozen=True):
+    """Mentions as ranges of words, in order."""
+
+    first: Array
+    last: Array
+    whole: Array  # where the matched name ends: past `last` for the "Paris" of "Paris, Texas"
+    options: Options
+
+
+def find_spans(reading: Reading, index: NameIndex, lessons: Lessons, fixed: Sequence[Range], concepts: bool) -> Spans:
+    """`fixed` ranges are mentions whatever they hold; they do not overlap."""
+    first, last, options = match(reading, index, lessons)
+    chooser = _Chooser(reading, first, last, options)
+    chooser.choose(fixed, concepts)
+    chosen = np.array(sorted(chooser.chosen), np.int64).reshape(-1, 4)
+    first, last, whole, matches = chosen.T
+    spans, positions = expand(options.spans.searchsorted(matches), options.spans.searchsorted(matches, side="right"))
+    unmatched = np.flatnonzero(matches < 0)
+    longer = elided(reading, index, unmatched, first[unmatched], last[unmatched])
+    return Spans(first, last, whole, options.take(positions, spans) + longer)
+
+
+class _Chooser:
+    def __init__(self, reading: Reading, first: Array, last: Array, options: Options) -> None:
+        kind, name = options.names["kind"], ~options.concept
+        full = name & (kind != Kind.SURNAME) & (kind != Kind.FORENAME)
+        person = options.has(Trait.PERSON)
+        sorts = _NAME * name + _FULL_NAME * full + _PERSON * person + _DEMONYM * (kind == Kind.DEMONYM)
+        sorts += _LABEL * (name & ~person & (kind == Kind.LABEL)) + _FAMOUS * (full & (options.entities["uses"] >= 10))
+        matches, starts = np.unique(options.spans, return_index=True)
+        sorts = np.bitwise_or.reduceat(sorts, starts)
+        order = np.lexsort((first[matches], first[matches] - last[matches]))  # longest first
+        ranges = zip(first[matches][order].tolist(), last[matches][order].tolist(), strict=True)
+        self.matches = dict(zip(ranges, zip(matches[order].tolist(), sorts[order].tolist(), strict=True), strict=True))
+        self.reading = reading
+        self.gaps, self.roles = reading.words.gaps.tolist(), reading.roles.tolist()
+        self.common, self.joined = reading.common.tolist(), [*reading.joined.tolist(), False]
+        self.taken = bytearray(len(reading.words) + 1)
+        self.chosen: list[tuple[int, int, int, int]] = []  # first, last, whole, and the match or -1
+
+    def _sort(self, first: int, last: int) -> int:
+        return self.matches.get((first, last), (-1, 0))[1]
+
+    def _free(self, first: int, last: int) -> bool:
+        return self.taken.find(1, first, last) < 0
+
+    def _take(self, first: int, last: int, name: Range | None = None) -> None:
+        name = name or (first, last)
+        self.chosen.append((first, last, max(last, name[1]), self.matches.get(name, (-1, 0))[0]))
+        self.taken[first:last] = b"\1" * (last - first)
+
+    def choose(self, fixed: Sequence[Range], concepts: bool) -> None:
+        for first, last in fixed:
+            self._take(first, last, self._core(first, last))
+            self.joined[first] = self.joined[last] = False
+        self._join_connectors()
+        for (first, last), (_, sort) in self.matches.items():
+            if sort & _NAME and not self.joined[first] and not self.joined[last] and self._free(first, last):
+                self._take(first, self._before_qualifier(first, last), (first, last))
+        for first, last in self._runs():
+            for part in self._parts(first, last) if last - first <= _LONGEST_RUN else [(first, last)]:
+                self._take(*part)
+        if concepts:
+            for (first, last), (_, sort) in self.matches.items():
+                if not sort & _NAME and self._free(first, last):
+                    self._take(first, last)
+
+    def _core(self, first: int, last: int) -> Range:
+        """Another tool's span, without the article or possessive that it may hold."""
+        start = first + bool(self.roles[first] & (Role.ARTICLE | Role.TITLE))
+        end = last - (self.gaps[last - 1] == APOSTROPHE)
+        ranges = [(first, last), (start, last), (first, end), (start, end)]
+        return next((words for words in ranges if words in self.matches), (first, last))
+
+    def _join_connectors(self) -> None:
+        """ "Bank of Erewhon" is one name. "Bob Dylan of Duluth" and "President of France" are not."""
+        named, gaps = self.reading.named, self.gaps
+        for word in np.flatnonzero(self.reading.has(Role.CONNECTOR)).tolist():
+            if gaps[word] != SPACE or gaps[word + 1] != SPACE or not named[word - 1] or not named[word + 1]:
+                continue
+            start = word - 1
+            while self.joined[start]:
+                start -= 1
+            ordinary = all(self.common[w] or self._sort(w, w + 1) & _DEMONYM for w in range(start, word))
+            known = word - start > 1 and self._sort(start, word) & _FAMOUS
+            if ordinary and self.common[word - 1] and not known and not self.roles[word - 1] & Role.TITLE:
+                self.joined[word] = self.joined[word + 1] = self._free(word - 1, word + 2)
+
+    def _before_qualifier(self, first: int, last: int) -> int:
+        """Where "Paris" ends in "Paris, Texas", as the rest is a mention too."""
+        for cut in range(first + 1, min(last, first + 4)):
+            if self.roles[cut - 1] & Role.CONNECTOR:
+                break
+            if self.gaps[cut] & COMMA and self._sort(cut, last) & _LABEL and not self._sort(first, last) & _PERSON:
+                return cut
+        return last
+
+    def _runs(self) -> list[Range]:
+        joined = np.array(self.joined)
+        free = (np.append(self.reading.named, False) | joined) & ~np.frombuffer(self.taken, bool)
+        goes_on = np.append(free[1:] & joined[1:], False)
+        starts = free & ~(joined & np.append(False, free[:-1]))
+        return list(zip(np.flatnonzero(starts).tolist(), (np.flatnonzero(free & ~goes_on) + 1).tolist(), strict=True))
+
+    def _parts(self, first: int, last: int) -> list[Range]:
+        """The mentions in a run of capitalised words: the run itself, unless it is clearly several things."""
+        if self._sort(first, last) & _NAME:
+            return [(first, last)]
+        if (first, last) in self.matches or self._says_nothing(first, last):
+            return []
+        for cut in range(last - 1, first, -1):
+            if self._introduces_person(first, cut, last):
+                return self._leading(first, cut) + self._parts(cut, last)
+        for cut in range(first + 1, last):
+            left, right = self._sort(first, cut), self._sort(cut, last)
+            loose = self.gaps[cut] != SPACE and self.gaps[cut] != APOSTROPHE and left & right & _FAMOUS
+            national = left & _DEMONYM and (right & _DEMONYM or right & _FULL_NAME and not self.common[cut])
+            if loose or national:
+                return [(first, cut), (cut, last)]
+            if left & _DEMONYM and self._says_nothing(cut, last) and self.roles[last - 1] & Role.TITLE:
+                return [(first, cut)]
+        return [(first, last)]
+
+    def _says_nothing(self, first: int, last: int) -> bool:
+        """A title, an honour, a letter, or one ordinary word with a capital."""
+        if self.roles[last - 1] & (Role.TITLE | Role.HONOUR) and all(self.common[first : last - 1]):
+            return True
+        return last - first == 1 and (self.common[first] or self.reading.sizes[first] == 1)
+
+    def _introduces_person(self, first: int, cut: int, last: int) -> bool:
+        sort = self._sort(cut, last)
+        if self.roles[cut - 1] & Role.TITLE:
+            inside_name = cut - 1 > first and self._sort(first, cut) & _PERSON
+            return not inside_name and bool(sort & _PERSON or not self.common[last - 1])
+        full_name = last - cut > 1 and sort & _PERSON and sort & _FULL_NAME
+        described = self.reading.lower_counts[cut - 1] > self.reading.capital_counts[cut - 1] / 2
+        return bool(full_name and (described or self._sort(first, cut) & _DEMONYM))
+
+    def _leading(self, first: int, last: int) -> list[Range]:
+        """The name in "British Prime Minister" or "Former Apple Chief Executive"."""
+        for start in range(first, last):
+            for end in range(last - 1 + bool(self._sort(first, last) & _DEMONYM), start, -1):
+                if self._sort(start, end) & _FULL_NAME and not (end - start == 1 and self.common[start]):
+                    return [(start, end)] if all(self.common[end : last - 1]) else []
+            if not self.common[start]:
+                break
+        return []
