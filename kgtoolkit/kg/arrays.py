@@ -1,0 +1,40 @@
+"""Between Arrow and NumPy. `pyarrow.array` and `to_numpy` import pandas, which would slow a cold start."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+
+def to_numpy(column: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
+    """A read-only view of a column of numbers or booleans without nulls."""
+    if not len(column):
+        return np.empty(0, "bool" if column.type == pa.bool_() else str(column.type))
+    if isinstance(column, pa.ChunkedArray):
+        column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    return np.from_dlpack(column.cast(pa.uint8())).view(bool) if column.type == pa.bool_() else np.from_dlpack(column)
+
+
+def from_numpy(numbers: NDArray[Any]) -> pa.Array:
+    data = np.packbits(numbers, bitorder="little") if numbers.dtype == bool else np.ascontiguousarray(numbers)
+    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, pa.py_buffer(data)])
+
+
+def from_strings(strings: list[str | None]) -> pa.Array:
+    encoded = [text.encode() if text else b"" for text in strings]
+    ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    valid = np.packbits(np.array([text is not None for text in strings], bool), bitorder="little")
+    return pa.Array.from_buffers(pa.string(), len(strings), list(map(pa.py_buffer, (valid, ends, b"".join(encoded)))))
+
+
+def joined(batches: list[pa.RecordBatch], schema: pa.Schema) -> pa.Table:
+    """One table of one chunk, even if there are no batches."""
+    batches = batches or [pa.record_batch([pa.nulls(0, field.type) for field in schema], schema=schema)]
+    return pa.Table.from_batches(batches, schema).combine_chunks()
+
+
+def ranges(starts: NDArray[np.int64], ends: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Every position from each start up to its end."""
+    lengths = ends - starts
+    return np.repeat(ends - np.cumsum(lengths), lengths) + np.arange(lengths.sum())

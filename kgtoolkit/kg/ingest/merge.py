@@ -1,0 +1,294 @@
+"""Works out, in DuckDB, how staged batches change a stored graph. Both stores apply the same changes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+from msgspec import structs
+
+from kgtoolkit.kg.arrays import to_numpy
+from kgtoolkit.kg.ingest.names import combine_names
+from kgtoolkit.kg.ingest.staging import Parts, connect
+from kgtoolkit.kg.store import Keys
+from kgtoolkit.kg.stores.manifest import GUESS, MAX_LISTED, WIKIDATA, Counts, Manifest, Triple
+from kgtoolkit.kg.stores.stored import (
+    FACT_ORDER,
+    GONE,
+    SEGMENT,
+    STORED_ENTITIES,
+    STORED_FACTS,
+    Change,
+    StoredGraph,
+    count,
+)
+from kgtoolkit.progress import track
+
+_ALL = 1 << 40
+_ID_ROWS = 1 << 20
+_FACT_ORDER = ", ".join(f'"{name}" {"DESC" if way == "descending" else "ASC"}' for name, way in FACT_ORDER)
+_FACT_COLUMNS = ", ".join(f'"{name}"' for name in STORED_FACTS.names)
+
+
+@dataclass(frozen=True)
+class Update:
+    parts: Parts
+    language: str
+    removed: Sequence[Triple]
+    exhaustive: Sequence[str] = ()
+    """Sources that were read in full: what they no longer say is dropped."""
+
+
+def merge(store: StoredGraph, update: Update, scratch: Path) -> int:
+    """Publishes the update, unless it changes nothing. Returns how many records lost to a newer one."""
+    with connect(scratch) as db:
+        work = _Merge(db, store, update)
+        before = store.manifest
+        store.write(work.changes(), work.manifest)
+        after = structs.replace(work.manifest, size=work.size, counts=before.counts + work.difference)
+        if after.size and (work.changed != [] or after != before or before.unfinished):
+            store.publish(after.revised(None if before.unfinished or not before.revision else work.changed))
+        return work.outdated
+
+
+class _Merge:
+    def __init__(self, db: duckdb.DuckDBPyConnection, store: StoredGraph, update: Update) -> None:
+        self._db, self._store = db, store
+        self.size = store.size()
+        self.difference = Counts()
+        self.changed: list[int] | None = []
+        update.parts.register(db)
+        sources = db.sql("SELECT source FROM names UNION SELECT source FROM statements ORDER BY 1").fetchall()
+        manifest = store.manifest.with_sources([*update.exhaustive, *(source for (source,) in sources)])
+        self.manifest: Manifest = structs.replace(manifest, language=update.language, removed=tuple(update.removed))
+        self._exhaustive = sum(map(manifest.bit, set(update.exhaustive)))
+        self._load("bits", source=list(manifest.sources), bit=[manifest.bit(each) for each in manifest.sources])
+        self.outdated = self._drop_outdated_records()
+        self._assign_keys()
+        moved = self._follow_redirects()
+        self._key_the_rows()
+        self._carry_over(moved)
+        self._key_removals()
+
+    def _load(self, name: str, **columns: object) -> None:
+        self._db.register(name, pa.table(columns))
+
+    def _fetch(self, query: str) -> pa.Table:
+        return self._db.sql(query).to_arrow_table()
+
+    def _batches(self, query: str) -> Iterator[pa.RecordBatch]:
+        with self._db.cursor() as cursor:
+            yield from cursor.sql(query).to_arrow_reader(_ID_ROWS)
+
+    def _drop_outdated_records(self) -> int:
+        """Of a Wikidata entity's records, the one of the highest version counts, and else the last one read."""
+        self._db.execute("""
+            CREATE TABLE outdated AS
+            WITH records AS (SELECT id, source, version, record FROM names WHERE record >= 0),
+                repeated AS (SELECT id, source FROM records GROUP BY ALL HAVING count(*) > 1)
+            SELECT record FROM records SEMI JOIN repeated USING (id, source)
+            QUALIFY row_number() OVER (PARTITION BY id, source ORDER BY version DESC, record DESC) > 1
+            UNION SELECT record FROM records
+            WHERE source = 'wikidata' AND id IN (SELECT id FROM names WHERE redirect <> id)""")
+        query = f"SELECT id, version, record FROM names WHERE record >= 0 AND source = '{WIKIDATA}' AND {self.size} > 0"
+        for records in self._batches(query):
+            keys = self._store.find(records["id"].to_pylist())
+            self._db.register("records", records.append_column("key", pa.array(keys)))
+            self._db.register("stored", self._store.stored_entities(np.unique(keys[keys >= 0])))
+            self._db.execute("""
+                INSERT INTO outdated SELECT record FROM records JOIN stored USING (key)
+                WHERE records.version BETWEEN 1 AND stored.version - 1 OR home NOT IN (key, -1)""")
+        self._db.execute("""
+            CREATE VIEW current_names AS FROM names ANTI JOIN outdated USING (record);
+            CREATE VIEW current_statements AS FROM statements ANTI JOIN outdated USING (record)""")
+        return self._fetch("SELECT count(DISTINCT record) AS n FROM outdated")["n"][0].as_py()
+
+    def _assign_keys(self) -> None:
+        self._db.execute("""
+            CREATE TABLE mentioned AS SELECT id, bool_or(is_relation) AS is_relation FROM (
+                SELECT id, is_relation FROM current_names
+                UNION ALL SELECT redirect, false FROM current_names WHERE redirect IS NOT NULL
+                UNION ALL SELECT subject, false FROM current_statements
+                UNION ALL SELECT DISTINCT relation, true FROM current_statements
+                UNION ALL SELECT value, false FROM current_statements WHERE kind = 0
+            ) GROUP BY id ORDER BY is_relation DESC, strlen(id), id;
+            CREATE TABLE ids (id VARCHAR, is_relation BOOLEAN, key INTEGER, home INTEGER)""")
+        for ids in self._batches("FROM mentioned"):
+            keys = self._store.find(ids["id"].to_pylist()) if self._store.size() else np.full(len(ids), -1)
+            homes = self._store.homes(keys)
+            new = keys < 0
+            keys[new] = np.arange(self.size, self.size + new.sum())
+            self.size += int(new.sum())
+            homes = np.where(homes == GONE, keys, homes)
+            self._load("keyed", id=ids["id"], is_relation=ids["is_relation"], key=keys, home=homes)
+            self._db.execute("INSERT INTO ids FROM keyed")
+        self._db.execute("DROP TABLE mentioned")
+
+    def _follow_redirects(self) -> Keys:
+        """Fills the table `moved`, and returns its keys."""
+        homes: dict[int, int] = {}
+
+        def end(key: int) -> int:
+            while key in homes:
+                key = homes[key]
+            return key
+
+        for key, home, target in self._db.sql("""
+            SELECT old.key, old.home, new.home FROM current_names JOIN ids old USING (id) JOIN ids new ON new.id = redirect
+            ORDER BY old.key, new.key""").fetchall():
+            if home != key:
+                homes[key] = home
+            elif end(target) != key:
+                homes.setdefault(key, target)
+        keys = np.array(sorted(homes), np.int64)
+        self._load("moved", key=keys, home=np.array([end(key) for key in keys.tolist()], np.int64))
+        self._db.execute("UPDATE ids SET home = moved.home FROM moved WHERE moved.key = ids.home")
+        return keys
+
+    def _key_the_rows(self) -> None:
+        # Clustered by segment, so that reading one segment skips the others.
+        order = f"ORDER BY s.home // {SEGMENT}" if self.size > SEGMENT else ""
+        self._db.execute(f"""
+            CREATE TABLE new_names AS
+            SELECT s.home::BIGINT AS key, label, description, aliases, title, sitelinks, version, bit AS sources,
+                NULL::VARCHAR AS said, record >= 0 AS whole, position
+            FROM current_names JOIN ids s USING (id) JOIN bits USING (source) WHERE redirect IS NULL {order};
+            CREATE TABLE new_facts AS
+            SELECT s.home AS subject, r.home AS relation, kind, coalesce(o.home, -1) AS object,
+                if(kind = 0, NULL, value) AS literal, rank, start, "end", "at", bit AS sources
+            FROM current_statements f JOIN bits USING (source)
+            JOIN (FROM ids WHERE is_relation) r ON r.id = f.relation JOIN ids s ON s.id = f.subject
+            LEFT JOIN ids o ON o.id = if(kind = 0, value, NULL) {order};
+            CREATE TABLE touched AS SELECT key::BIGINT AS key FROM ids UNION ALL SELECT key FROM new_names""")
+
+    def _carry_over(self, moved: Keys) -> None:
+        """Hands what was said of redirects to their targets, and notes the stored keys that may change."""
+        store, others = self._store, ~self.manifest.bit(WIKIDATA)
+        moved = moved[moved < store.size()]
+        self._db.register("stored", store.stored_entities(moved))
+        self._db.register("own", store.stored_facts(moved))
+        self._db.register("incoming", store.stored_facts_to(moved, _ALL))
+        self._db.execute(f"""
+            INSERT INTO new_facts SELECT own.* REPLACE (home AS subject, sources & {others} AS sources)
+            FROM own JOIN moved ON key = subject WHERE sources & {others} <> 0;
+            INSERT INTO new_names SELECT moved.home, label, description, aliases, title, sitelinks, 0, sources, said, false, 0
+            FROM stored JOIN moved USING (key) WHERE sources <> 0 AND sources & {others} = sources;
+            INSERT INTO touched SELECT subject FROM incoming UNION SELECT home FROM moved
+                UNION SELECT home FROM ids WHERE home <> key""")
+        for start in store.segments() if self._exhaustive else ():
+            self._db.register("stored", store.entity_segment(start))
+            self._db.execute(f"INSERT INTO touched SELECT key FROM stored WHERE sources & {self._exhaustive} <> 0")
+
+    def _key_removals(self) -> None:
+        removed = self.manifest.removed
+        ids = sorted({id for each in removed for id in (each.subject, each.relation, each.value)})
+        self._load("stored", id=pa.array(ids, pa.string()), key=self._store.keys(ids))
+        kinds = pa.array([each.kind for each in removed], pa.int8())
+        texts = {
+            name: pa.array([getattr(each, name) for each in removed], pa.string())
+            for name in ("subject", "relation", "value")
+        }
+        self._load("triples", kind=kinds, **texts)
+        self._db.execute("""
+            CREATE TABLE removed AS
+            WITH keyed AS (SELECT id, coalesce(home, key) AS key FROM stored LEFT JOIN moved USING (key) WHERE key >= 0
+                UNION SELECT id, home FROM ids SEMI JOIN stored USING (id))
+            SELECT s.key AS subject, r.key AS relation, if(kind = 0, o.key, -1) AS object, if(kind = 0, '', value) AS text
+            FROM triples JOIN keyed s ON s.id = subject JOIN keyed r ON r.id = relation LEFT JOIN keyed o ON o.id = value;
+            INSERT INTO touched SELECT subject FROM removed""")
+
+    def changes(self) -> Iterator[Change]:
+        starts = self._db.sql(f"SELECT DISTINCT key // {SEGMENT} * {SEGMENT} FROM touched ORDER BY 1").fetchall()
+        for (start,) in track(starts, "Storing the graph", len(starts)):
+            within = f"BETWEEN {start} AND {start + SEGMENT - 1}"
+            query = f"SELECT DISTINCT key FROM touched WHERE key {within} AND key < {self._store.size()} ORDER BY key"
+            known = to_numpy(self._fetch(query)["key"])
+            old_entities, old_facts = self._store.stored_entities(known), self._store.stored_facts(known)
+            self._db.register("old_entities", old_entities)
+            self._db.register("old_facts", old_facts)
+            # For each key, the sources whose earlier word no longer counts.
+            self._db.execute(f"""
+                CREATE OR REPLACE TABLE dropped AS
+                SELECT key, if(moved.key IS NULL, coalesce(mask, 0) | {self._exhaustive}, -1) AS mask FROM old_entities
+                LEFT JOIN (SELECT key, bit_or(sources) AS mask FROM new_names WHERE whole AND key {within} GROUP BY key)
+                USING (key) LEFT JOIN moved USING (key)""")
+            facts = self._facts(within)
+            entities = self._entities(within, facts)
+            subjects = np.unique(to_numpy(facts["subject"])).astype(np.int64)
+            if len(known):
+                entities, subjects = self._differing(entities, facts)
+                facts = facts.filter(np.isin(to_numpy(facts["subject"]), subjects))
+            keys = to_numpy(entities["key"])
+            replaced = int(np.isin(to_numpy(old_facts["subject"]), subjects).sum())
+            before = count(old_entities.filter(np.isin(known, keys)), replaced)
+            self.difference += count(entities, len(facts)) + Counts(-before.entities, -before.relations, -before.facts)
+            if len(changed := np.union1d(keys, subjects)):
+                listed = self.changed is not None and len(self.changed) + len(changed) <= MAX_LISTED
+                self.changed = [*(self.changed or ()), *changed.tolist()] if listed else None
+                yield Change(entities, subjects, facts)
+
+    def _facts(self, within: str) -> pa.Table:
+        return self._fetch(f"""
+            WITH facts AS (
+                SELECT old_facts.* REPLACE (sources & ~mask AS sources) FROM old_facts JOIN dropped ON key = subject
+                WHERE sources & ~mask <> 0
+                UNION ALL FROM new_facts WHERE subject {within}
+            ), resolved AS (
+                SELECT facts.* REPLACE (coalesce(home, object) AS object) FROM facts LEFT JOIN moved ON key = object
+            )
+            SELECT subject, relation, kind, object, literal, max(rank) AS rank, start, "end", "at", bit_or(sources) AS sources
+            FROM resolved f ANTI JOIN removed r ON f.subject = r.subject AND f.relation = r.relation
+                AND f.object = r.object AND coalesce(literal, '') = text
+            GROUP BY ALL ORDER BY {_FACT_ORDER}""").cast(STORED_FACTS)
+
+    def _entities(self, within: str, facts: pa.Table) -> pa.Table:
+        guess = self.manifest.bit(GUESS)
+        self._db.execute(f"""
+            CREATE OR REPLACE TABLE sayings AS
+            WITH said AS (
+                SELECT key, label, description, aliases, title, sitelinks, version, sources, said, -1 AS position, mask
+                FROM old_entities JOIN dropped USING (key) WHERE sources & ~mask <> 0
+                UNION ALL SELECT * EXCLUDE whole, 0 FROM new_names WHERE key {within}
+            ), guessed AS (
+                SELECT key, arg_min(label, (position, label)) AS label FROM said WHERE sources = {guess}
+                AND key NOT IN (SELECT key FROM said WHERE sources <> {guess} AND label IS NOT NULL AND said IS NULL)
+                GROUP BY key
+            )
+            FROM said WHERE sources <> {guess}
+            UNION ALL SELECT key, label, NULL, [], NULL, 0, 0, {guess}, NULL, 0, 0 FROM guessed;
+            CREATE OR REPLACE TABLE several AS
+            SELECT key FROM sayings GROUP BY key HAVING count(*) > 1 OR count(said) > 0""")
+        several = self._fetch("FROM sayings SEMI JOIN several USING (key) ORDER BY key, position")
+        self._db.register("combined", combine_names(several, self.manifest))
+        self._load("gone", key=self._gone(within, facts))
+        return self._fetch(f"""
+            WITH named AS (
+                SELECT * EXCLUDE (position, mask) FROM sayings ANTI JOIN several USING (key) UNION ALL FROM combined
+            ), old AS (SELECT key, id, is_relation, home FROM old_entities), new AS (FROM ids WHERE key {within})
+            SELECT key, coalesce(old.id, new.id) AS id, label, description, coalesce(aliases, []) AS aliases, title,
+                coalesce(sitelinks, 0) AS sitelinks, coalesce(old.is_relation OR new.is_relation, false) AS is_relation,
+                if(key IN (FROM gone), {GONE}, coalesce(moved.home, new.home, old.home)) AS home,
+                coalesce(version, 0) AS version, coalesce(sources, 0) AS sources, said
+            FROM old FULL JOIN new USING (key) LEFT JOIN named USING (key) LEFT JOIN moved USING (key)
+            ORDER BY key""").cast(STORED_ENTITIES)
+
+    def _gone(self, within: str, facts: pa.Table) -> Keys:
+        """What an exhaustive source has deleted, and no other source speaks of."""
+        unnamed = self._fetch(f"""
+            SELECT key FROM old_entities WHERE sources <> 0 AND sources & ~{self._exhaustive} = 0 AND NOT is_relation
+            AND key NOT IN (SELECT home FROM ids WHERE home {within})""")
+        keys = np.setdiff1d(to_numpy(unnamed["key"]), to_numpy(facts["subject"]))
+        incoming = self._store.stored_facts_to(keys, _ALL)
+        return np.setdiff1d(keys, to_numpy(incoming["object"])[to_numpy(incoming["sources"]) & ~self._exhaustive != 0])
+
+    def _differing(self, entities: pa.Table, facts: pa.Table) -> tuple[pa.Table, Keys]:
+        """The entity rows that are not as stored, and the subjects whose facts are not."""
+        self._db.register("merged_entities", entities)
+        self._db.register("merged_facts", facts)
+        subjects = self._fetch(f"""
+            SELECT DISTINCT subject::BIGINT AS subject FROM (FROM merged_facts UNION ALL FROM old_facts)
+            GROUP BY {_FACT_COLUMNS} HAVING count(*) = 1 ORDER BY 1""")
+        differing = self._fetch("FROM merged_entities EXCEPT FROM old_entities ORDER BY key").cast(STORED_ENTITIES)
+        return differing, to_numpy(subjects["subject"])

@@ -1,0 +1,68 @@
+"""Wikidata's JSON: an entity a line as in the dumps, or one document such as an API reply or a query's result."""
+
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from io import BufferedReader
+
+import msgspec
+
+from kgtoolkit.errors import InputError
+from kgtoolkit.kg.readers import query_results
+from kgtoolkit.kg.readers.batch import MAX_LINE, BadLine, Batch, Block, Reading, Rows, blocks, whole_line
+from kgtoolkit.kg.readers.wikibase import add_entity, entity_type
+from kgtoolkit.kg.stores.manifest import WIKIDATA
+
+_BAD = (ValueError, msgspec.DecodeError, RecursionError)
+
+
+def _is_object(line: bytes) -> bool:
+    try:
+        msgspec.json.decode(line.strip().removesuffix(b","), type=dict[str, msgspec.Raw])
+    except _BAD:
+        return False
+    return True
+
+
+def read(stream: BufferedReader, reading: Reading) -> Iterator[Block | Batch]:
+    start = line = whole_line(stream).removeprefix(BOM_UTF8)
+    while line.strip() in (b"", b"[") and len(start) < 1000 and (line := whole_line(stream)):
+        start += line
+    is_results = query_results.looks_like_json_results(start + stream.peek())
+    if not is_results and (_is_object(line) or not start.strip()):
+        yield from blocks(stream, start=start)
+        return
+    if len(document := start + stream.read(MAX_LINE)) > MAX_LINE:
+        cause = f"no whole entity, and a document over {MAX_LINE >> 20} MiB must have one on each line"
+        raise InputError(f"{stream.name}, line {len(start.splitlines())}: {cause}")
+    try:
+        yield query_results.read_json(document, stream.name) if is_results else _document(document, reading)
+    except _BAD as error:
+        raise InputError(f"{stream.name}: {error}") from None
+
+
+def _document(document: bytes, reading: Reading) -> Batch:
+    rows, entity = Rows(WIKIDATA), entity_type(reading.language)
+    for value in msgspec.json.Decoder(entity | list[entity]).decode_lines(document):  # type: ignore[valid-type]
+        for each in value if isinstance(value, list) else [value]:
+            add_entity(rows, each, reading)
+    return rows.take()
+
+
+def parse(block: Block, reading: Reading) -> Batch:
+    rows, decode = Rows(WIKIDATA), msgspec.json.Decoder(entity_type(reading.language)).decode
+    data, view = block.data, memoryview(block.data)
+    start = number = 0
+    while start < len(data):
+        number += 1
+        end = stop = data.find(b"\n", start) + 1 or len(data)
+        while stop > start and data[stop - 1] in b",]\r\n\t ":
+            stop -= 1
+        if stop - start > 20 or data[start:stop].strip(b"[ \t"):
+            try:
+                add_entity(rows, decode(view[start:stop]), reading)
+            except _BAD as error:
+                raise BadLine(number, str(error)) from None
+        start = end
+    batch = rows.take()
+    batch.lines = number
+    return batch
