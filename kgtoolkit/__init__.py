@@ -2,7 +2,9 @@
 
 from kgtoolkit.documents import Document, Link, Mention
 from kgtoolkit.errors import InputError, KgtoolkitError, NotReadyError
-from kgtoolkit.results import Finding, Result
+from kgtoolkit.outputs.collection import Results
+from kgtoolkit.outputs.summary import Summary
+from kgtoolkit.results import Finding, Linked, Result
 from kgtoolkit.workspace import Workspace
 
 __all__ = [
@@ -11,8 +13,11 @@ __all__ = [
     "InputError",
     "KgtoolkitError",
     "Link",
+    "Linked",
     "Mention",
     "NotReadyError",
     "Result",
+    "Results",
+    "Summary",
     "Workspace",
 ]

@@ -1,5 +1,6 @@
 """Progress bars and messages, on standard error. A bar shows only in a terminal."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -10,6 +11,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
 
 @cache
 def console() -> "Console":
@@ -18,8 +21,13 @@ def console() -> "Console":
     return Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
+def printable(text: str) -> str:
+    """The text without the characters that would steer a terminal."""
+    return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text.replace("\r\n", "\n"))
+
+
 def say(message: str) -> None:
-    console().print(message)
+    console().print(printable(message))
 
 
 @contextmanager
@@ -33,6 +41,20 @@ def bar(description: str, total: float | None = None) -> Iterator[Callable[[floa
     with Progress(*columns, console=console(), transient=True, disable=hidden, redirect_stdout=False) as progress:
         task = progress.add_task(escape(description), total=total)
         yield lambda amount: progress.advance(task, amount)
+
+
+@contextmanager
+def counter(description: str) -> Iterator[Callable[[], None]]:
+    """For a stream of unknown length: yields a function that counts one more."""
+    if not console().is_terminal:
+        yield lambda: None
+        return
+    from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
+
+    columns = (SpinnerColumn(), "{task.description} {task.completed:,.0f}", TimeElapsedColumn())
+    with Progress(*columns, console=console(), transient=True, redirect_stdout=False) as progress:
+        task = progress.add_task(description, total=None)
+        yield lambda: progress.advance(task)
 
 
 def track(items: Iterable[T], description: str, total: float | None = None) -> Iterator[T]:

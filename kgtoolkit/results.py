@@ -1,8 +1,11 @@
 """What scoring says of a document. `msgspec.json.encode` of a `Result` is the line that `score --json` prints."""
 
-from typing import Literal
+from functools import cached_property
+from typing import Literal, Self
 
 from msgspec import Struct
+
+from kgtoolkit.documents import Document, Mention
 
 Verdict = Literal["supported", "contradicted", "unverified"]
 Triple = tuple[str, str, str]
@@ -38,8 +41,34 @@ class Counts(Struct, frozen=True):
     unverified: int = 0
 
 
-class Result(Struct, frozen=True):
+class Reading(Struct, frozen=True, dict=True):
+    """What was found in one document."""
+
     id: str
+
+    @cached_property
+    def text(self) -> str:
+        """The text that the offsets index. A workspace fills it in; it is no part of the JSON."""
+        return ""
+
+    def of(self, document: Document) -> Self:
+        vars(self)["text"] = document.text
+        return self
+
+    def _repr_html_(self) -> str:
+        from kgtoolkit.outputs.html import notebook
+
+        return notebook([self])
+
+
+class Linked(Reading, frozen=True):
+    mentions: tuple[Mention, ...] = ()
+    labels: dict[str, str] = {}
+    descriptions: dict[str, str] = {}
+    """Of the entities that had rivals, and of those rivals."""
+
+
+class Result(Reading, frozen=True):
     anomaly: float
     topic_anomaly: float | None
     fact_anomaly: float | None

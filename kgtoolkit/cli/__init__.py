@@ -1,15 +1,20 @@
 """The command line: parse, call `Workspace`, print. Heavy imports wait for the command that needs them."""
 
+import io
 import sys
+from collections.abc import Sequence
 
-from kgtoolkit.cli import graph, text, vectors  # noqa: F401  (importing a module registers its commands)
+from kgtoolkit.cli import graph, serve, text, vectors  # noqa: F401  (importing a module registers its commands)
 from kgtoolkit.cli.app import app
 from kgtoolkit.errors import KgtoolkitError
+from kgtoolkit.progress import printable
 
 
-def main() -> None:
+def main(arguments: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
-        app()
-    except KgtoolkitError as error:
-        print(f"error: {error}", file=sys.stderr)
+        app(arguments, prog_name="kgtoolkit")
+    except (KgtoolkitError, OSError) as error:  # a full disk or a read-only folder needs no traceback either
+        print(f"error: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)

@@ -49,7 +49,7 @@ class _Prose(HTMLParser):
             self.paragraphs.append([])
 
 
-def prose(html: str) -> str:
+def html_prose(html: str) -> str:
     parser = _Prose()
     parser.feed(html)
     parser.close()
@@ -57,12 +57,15 @@ def prose(html: str) -> str:
     return "\n\n".join(filter(None, paragraphs))
 
 
+def markdown_prose(markdown: str) -> str:
+    from markdown_it import MarkdownIt
+
+    return html_prose(MarkdownIt().enable(["table", "strikethrough"]).render(_FRONT_MATTER.sub("", markdown)))
+
+
 def read_html(stream: BufferedReader, wanted: Wanted) -> Iterator[Record | InputError]:
-    yield checked(Document(stream.name, prose(whole_text(stream))), stream.name)
+    yield checked(Document(stream.name, html_prose(whole_text(stream))), stream.name)
 
 
 def read_markdown(stream: BufferedReader, wanted: Wanted) -> Iterator[Record | InputError]:
-    from markdown_it import MarkdownIt
-
-    html = MarkdownIt().enable(["table", "strikethrough"]).render(_FRONT_MATTER.sub("", whole_text(stream)))
-    yield checked(Document(stream.name, prose(html)), stream.name)
+    yield checked(Document(stream.name, markdown_prose(whole_text(stream))), stream.name)

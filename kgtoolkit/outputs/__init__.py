@@ -1,0 +1,1 @@
+"""Results out: files, summaries, and marked-up text for a browser or a notebook."""
