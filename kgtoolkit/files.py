@@ -35,23 +35,28 @@ def suffix_of(source: Source) -> str:
 
 
 class _Raw(io.RawIOBase):
-    """Gives what is ready without waiting for more, and blames a failed read on the file."""
+    """Blames a failed read on the file. `stream` is the file, or what unpacks it."""
 
-    def __init__(self, stream: Any, name: str, seekable: bool) -> None:
-        self._stream, self.name, self._seekable = stream, name, seekable
+    def __init__(self, file: IO[bytes], stream: Any, name: str, promptly: bool) -> None:
+        self._file, self.name = file, name
+        self._read = stream.read1 if promptly else stream.read
+        self._seekable = stream is file and file.seekable()
+
+    def fileno(self) -> int:
+        return self._file.fileno()
 
     def seekable(self) -> bool:
         return self._seekable
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        return self._stream.seek(offset, whence)
+        return self._file.seek(offset, whence)
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         try:
-            data = self._stream.read1(len(buffer))
+            data = self._read(len(buffer))
         except EOFError:
             raise InputError(f"{self.name}: the compressed file is cut short") from None
         except (OSError, isal_zlib.error) as error:
@@ -61,8 +66,11 @@ class _Raw(io.RawIOBase):
 
 
 @contextmanager
-def open_binary(source: Source) -> Iterator[io.BufferedReader]:
-    """The uncompressed bytes. `peek()` shows their start, and `name` is `name_of(source)`."""
+def open_binary(source: Source, promptly: bool = False) -> Iterator[io.BufferedReader]:
+    """The uncompressed bytes. `peek()` shows the first 64 KiB, and `name` is `name_of(source)`.
+
+    `promptly` gives whatever a pipe has delivered, without waiting for a full buffer.
+    """
     name = name_of(source)
     with ExitStack() as stack:
         try:
@@ -78,7 +86,7 @@ def open_binary(source: Source) -> Iterator[io.BufferedReader]:
             stream = stack.enter_context(igzip.open(file))
         elif start.startswith(b"BZh") and start[4:10] in (b"1AY&SY", b"\x17rE8P\x90"):
             stream = stack.enter_context(bz2.open(file))
-        yield io.BufferedReader(_Raw(stream, name, stream is file and file.seekable()), _BUFFER)
+        yield io.BufferedReader(_Raw(file, stream, name, promptly), _BUFFER)
 
 
 def as_text(stream: IO[bytes]) -> io.TextIOWrapper:

@@ -91,7 +91,7 @@ def _is_file_name(text: str) -> bool:
 
 def _read_file(path: Path, wanted: Wanted, options: ReadOptions) -> Iterator[Record | InputError]:
     try:
-        with open_binary(path) as stream:
+        with open_binary(path, promptly=True) as stream:
             chosen = choose(stream, suffix_of(path), options.get("format"), options.get("lines", False))
             yield from chosen.read(stream, wanted)
     except InputError as error:

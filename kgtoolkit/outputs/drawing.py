@@ -100,7 +100,7 @@ def draw(finding: Finding, name: Callable[[str], str]) -> Drawing | None:
     claim = (finding.subject, finding.relation, value)
     labelled = [(fact, name(fact[1]), False) for fact in facts]
     if finding.negated or claim not in facts:
-        labelled.append((claim, f"text: {'not ' * finding.negated}{name(finding.relation)}", True))
+        labelled.append((claim, "the text denies" if finding.negated else "the text says", True))
     edges: list[Edge] = []
     joined: list[set[str]] = []
     for (source, _, target), label, claimed in labelled:
