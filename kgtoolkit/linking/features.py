@@ -78,6 +78,7 @@ class Evidence:
             * np.log1p(entities["facts"] + 2.0 * entities["aliases"] + entities["sitelinks"]),
             "long": size > 2,
             "chance": chance.clip(-12, 6) * ~single,
+            "namesake": (person & ~single) * (chance + 6).clip(0, 10) / (1 + self.fame),
             "single_chance": chance.clip(0, 6) * single,
             "ordinary_words": (self._count(~reading.common) == 0) & proper & ~acronym,
             "ordinary_word": single * proper * wordiness * ~acronym,
@@ -89,7 +90,9 @@ class Evidence:
             "accents_differ": (flags & ~names["flags"].astype(np.int32)) & ACCENT > 0,
             "tail_differs": marked & (tails != names["tail"]),
             "concept": options.concept,
-            "concept_with_capital": options.concept & ~silent & (self._count(reading.capital) > names["capitals"]),
+            "concept_with_capital": options.concept
+            * (1 - silent / 2)
+            * (self._count(reading.capital) > names["capitals"]),
         }
 
     def of_words(self) -> Features:
@@ -191,12 +194,14 @@ class Evidence:
             after(after(spans.first)) == after(spans.last) + 1
         )
         in_list |= before(qualified)
-        region = (after(regions) >= 20) & (after(regions) > 4 * regions) & (nations == 0) & ~in_list
+        region = (after(regions) >= 5) & (after(regions) > 4 * regions) & (nations == 0) & ~in_list
         outside = asked & ~inside & region[self.of] & ~self.options.has(Trait.PERSON) & (self.kind != Kind.DEMONYM)
         country = (after(nations) > 0)[self.of]
+        placed = self.options.has(Trait.DESCRIBED) | self.options.entities["words"].any(axis=1)
         return {
             "inside": inside,
-            "outside": outside & ~country,
-            "outside_fame": (outside & ~country) * self.fame,
-            "outside_country": outside & country,
+            "unplaced": outside & ~placed,
+            "outside": outside & placed & ~country,
+            "outside_fame": (outside & placed & ~country) * self.fame,
+            "outside_country": outside & placed & country,
         }

@@ -46,7 +46,12 @@ class Language:
         self.code = tag.split("-")[0].lower()
         self.capitalises_nouns = self.code in _CAPITALISES_NOUNS
         classes = tomllib.loads((RESOURCES / "words.toml").read_text(encoding="utf-8"))
-        lists = {role: words.split() for role, words in (classes["any"] | classes.get(self.code, {})).items()}
+        own = classes.get(self.code, {})
+        self.endings: dict[str, list[str]] = own.pop("endings", {})
+        demonyms = own.pop("demonyms", {})
+        adjectives = name_hashes(list(demonyms))
+        self.demonyms = Table(np.sort(adjectives), name_hashes(list(demonyms.values()))[adjectives.argsort()])
+        lists = {role: words.split() for role, words in (classes["any"] | own).items()}
         lists["stop"] = stop_words(self.code)
         tables = [
             Table(hashes := np.unique(name_hashes(words)), np.full(len(hashes), Role[role.upper()]))

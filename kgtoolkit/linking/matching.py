@@ -3,9 +3,9 @@
 import numpy as np
 from msgspec import Struct
 
-from kgtoolkit.linking.arrays import Array, expand, find, pair
+from kgtoolkit.linking.arrays import Array, borders, expand, find, pair
 from kgtoolkit.linking.index import NameIndex
-from kgtoolkit.linking.indexing import LONGEST_NAME, NAME, Kind, Trait
+from kgtoolkit.linking.indexing import LONGEST_NAME, NAME, Kind, Trait, fame
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.lessons import Lessons
 from kgtoolkit.linking.reading import Reading
@@ -20,10 +20,11 @@ from kgtoolkit.linking.words import (
     SPACE,
     UPPER,
     chain_hashes,
+    name_hashes,
     within,
 )
 
-_OFTEN = 3  # uses as a value that make a common noun worth linking
+_OFTEN = 3  # uses as a value that make an entity more than a stray record
 _EVERYDAY = 150  # occurrences in lower case that make a word no name, even in a user's own graph
 
 
@@ -61,25 +62,53 @@ def match(reading: Reading, index: NameIndex, lessons: Lessons) -> tuple[Array, 
     kept &= ~(reading.stop & ~reading.capital)[first] & ((last - first > 1) | (reading.sizes[first] > 1))
     first, last = first[kept], last[kept]
     hashes = words.span_hashes(first, last)
-    spans, names = _with_taught(*index.bearers(hashes), hashes, lessons)
+    spans, names = index.bearers(hashes)
+    spans, names = _merged(
+        (spans, names), _demonyms(index, hashes, spans, names), _taught(lessons, hashes, spans, names)
+    )
     used, spans = np.unique(spans, return_inverse=True)
     first, last = first[used], last[used]
     options = Options(spans, names, index.entities(names["key"]), np.zeros(len(spans), bool))
     return first, last, _plausible(reading, first, last, options)
 
 
-def _with_taught(spans: Array, names: Array, hashes: Array, lessons: Lessons) -> tuple[Array, Array]:
+def _merged(*parts: tuple[Array, Array]) -> tuple[Array, Array]:
+    spans, names = (np.concatenate(column) for column in zip(*parts, strict=True))
+    order = spans.argsort(kind="stable")
+    return spans[order], names.take(order)
+
+
+def _places(index: NameIndex, hashes: Array) -> tuple[Array, Array]:
+    """The best-known bearer of each name, unless it is a person, as the source of a demonym."""
+    owners, names = index.bearers(hashes)
+    entities = index.entities(names["key"])
+    kept = np.flatnonzero((names["kind"] <= Kind.ALIAS) & (entities["traits"] & (Trait.PERSON | Trait.COMMON) == 0))
+    kept = kept[np.lexsort((-fame(entities[kept]), owners[kept]))]
+    kept = kept[borders(owners[kept])]
+    names["kind"], names["tail"], names["flags"] = Kind.DEMONYM, 0, UPPER | LOWER | SPACE
+    names["capitals"] = 1
+    return owners[kept], names[kept]
+
+
+def _demonyms(index: NameIndex, hashes: Array, spans: Array, names: Array) -> tuple[Array, Array]:
+    """The language's own demonyms, where the graph states none."""
+    rows = find(index.language.demonyms.codes, hashes)
+    rows[spans[names["kind"] == Kind.DEMONYM]] = -1
+    owners, places = _places(index, index.language.demonyms.rows[rows[rows >= 0]])
+    return np.flatnonzero(rows >= 0)[owners], places
+
+
+def _taught(lessons: Lessons, hashes: Array, spans: Array, names: Array) -> tuple[Array, Array]:
+    """The entities that links with these texts have led to, and that have no such name in the graph."""
     if not len(lessons.hashes):
-        return spans, names
+        return spans[:0], names[:0]
     owners, anchors = lessons.targets(hashes)
     new = (anchors["key"] >= 0) & (find(np.sort(pair(spans, names["key"])), pair(owners, anchors["key"])) < 0)
     taught = np.zeros(new.sum(), NAME)
     taught["kind"] = Kind.TAUGHT
     for field in ("key", "flags", "capitals"):
         taught[field] = anchors[field][new]
-    spans, names = np.append(spans, owners[new]), np.append(names, taught)
-    order = spans.argsort(kind="stable")
-    return spans[order], names[order]
+    return owners[new], taught
 
 
 def _plausible(reading: Reading, first: Array, last: Array, options: Options) -> Options:
@@ -123,13 +152,40 @@ def _plausible(reading: Reading, first: Array, last: Array, options: Options) ->
     # "The" is part of a name only where the label has it.
     fits &= ~(reading.has(Role.ARTICLE)[start] & ~reading.telling[start] & (kind != Kind.LABEL))
     # "French people" and "Italian town" start with a nationality, whatever else they are an alias of.
-    fits &= ~(adjectives[start] & (size > 1) & ~reading.capital[end] & (kind != Kind.LABEL) & ~concept)
+    language = reading.has(Role.AFTER_LANGUAGE)[end] & reading.spaced[end]
+    fits &= ~(adjectives[start] & (size > 1) & ~reading.capital[end] & (kind != Kind.LABEL) & ~concept & ~language)
+    # "A city in Japan" names Japan. Of such phrases, only the likes of "the province of Savona" are one name.
+    worded = reading.common[start] & ~(reading.capital & reading.telling)[start] & (count(reading.stop) > 0)
+    place = recased & (kind == Kind.LABEL) & (uses >= _OFTEN) & ~reading.has(Role.TITLE)[start]
+    opens_name = reading.capital[start] | (reading.sloppy[start] & recased)
+    fits &= ~worded | lower_name | ((place | opens_name) & ~options.has(Trait.CLASS))
 
     kept = np.flatnonzero(fits)
     codes = pair(spans[kept], names["key"][kept])
     order = np.lexsort(((flags ^ names["flags"])[kept] != 0, kind[kept], codes))
     kept = np.sort(kept[order[np.diff(codes[order], prepend=-1) != 0]])
     return Options(spans, names, options.entities, concept).take(kept, spans[kept])
+
+
+def derived(reading: Reading, index: NameIndex, spans: Array, first: Array, last: Array) -> Options:
+    """Well-known places that these spans are regular adjectives of: "Bavarian", "Bostonians"."""
+    owners, sources = [], []
+    for span, start, end in zip(spans.tolist(), first.tolist(), last.tolist(), strict=True):
+        if (
+            end - start <= 2
+            and reading.sizes[end - 1] >= 5
+            and (written := reading.words.spelling(start, end))[-1] in "nsei"
+        ):
+            for ending, replacements in index.language.endings.items():
+                if written.endswith(ending):
+                    sources += [written.removesuffix(ending) + replacement for replacement in replacements]
+                    owners += [span] * len(replacements)
+    found, names = _places(index, name_hashes(sources))
+    spans, entities = np.array(owners, np.int64)[found], index.entities(names["key"])
+    kept = np.flatnonzero(entities["uses"] >= min(20, index.size // 5000))
+    kept = kept[np.lexsort((-fame(entities[kept]), spans[kept]))]
+    kept = kept[borders(spans[kept])]
+    return Options(spans, names, entities, np.zeros(len(names), bool)).take(kept, spans[kept])
 
 
 def elided(reading: Reading, index: NameIndex, spans: Array, first: Array, last: Array) -> Options:

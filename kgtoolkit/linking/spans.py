@@ -10,8 +10,8 @@ from kgtoolkit.linking.index import NameIndex
 from kgtoolkit.linking.indexing import Kind, Trait
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.lessons import Lessons
-from kgtoolkit.linking.matching import Options, elided, match
-from kgtoolkit.linking.reading import Reading
+from kgtoolkit.linking.matching import Options, derived, elided, match
+from kgtoolkit.linking.reading import Reading, before
 from kgtoolkit.linking.words import APOSTROPHE, COMMA, SPACE
 
 Range = tuple[int, int]
@@ -38,8 +38,10 @@ def find_spans(reading: Reading, index: NameIndex, lessons: Lessons, fixed: Sequ
     first, last, whole, matches = chosen.T
     spans, positions = expand(options.spans.searchsorted(matches), options.spans.searchsorted(matches, side="right"))
     unmatched = np.flatnonzero(matches < 0)
-    longer = elided(reading, index, unmatched, first[unmatched], last[unmatched])
-    return Spans(first, last, whole, options.take(positions, spans) + longer)
+    options = options.take(positions, spans)
+    for guess in (elided, derived):
+        options += guess(reading, index, unmatched, first[unmatched], last[unmatched])
+    return Spans(first, last, whole, options)
 
 
 class _Chooser:
@@ -77,7 +79,8 @@ class _Chooser:
             self.joined[first] = self.joined[last] = False
         self._join_connectors()
         for (first, last), (_, sort) in self.matches.items():
-            if sort & _NAME and not self.joined[first] and not self.joined[last] and self._free(first, last):
+            whole = sort & _NAME and not self.joined[first] and not self.joined[last]
+            if whole and self._free(first, last) and not self._titled(first, last):
                 self._take(first, self._before_qualifier(first, last), (first, last))
         for first, last in self._runs():
             for part in self._parts(first, last) if last - first <= _LONGEST_RUN else [(first, last)]:
@@ -95,18 +98,19 @@ class _Chooser:
         return next((words for words in ranges if words in self.matches), (first, last))
 
     def _join_connectors(self) -> None:
-        """ "Bank of Erewhon" is one name. "Bob Dylan of Duluth" and "President of France" are not."""
-        named, gaps = self.reading.named, self.gaps
-        for word in np.flatnonzero(self.reading.has(Role.CONNECTOR)).tolist():
-            if gaps[word] != SPACE or gaps[word + 1] != SPACE or not named[word - 1] or not named[word + 1]:
+        """Makes one name of "Bank of Erewhon", but not of "Bob Dylan of Duluth" or "President of France"."""
+        reading, gaps = self.reading, self.gaps
+        for word in np.flatnonzero(reading.has(Role.CONNECTOR) & reading.spaced & before(reading.named)).tolist():
+            if gaps[word + 1] != SPACE or not self.common[word - 1] or self.roles[word - 1] & Role.TITLE:
                 continue
+            name = word + 1 + bool(self.roles[word + 1] & Role.ARTICLE and gaps[word + 2] == SPACE)
             start = word - 1
             while self.joined[start]:
                 start -= 1
-            ordinary = all(self.common[w] or self._sort(w, w + 1) & _DEMONYM for w in range(start, word))
-            known = word - start > 1 and self._sort(start, word) & _FAMOUS
-            if ordinary and self.common[word - 1] and not known and not self.roles[word - 1] & Role.TITLE:
-                self.joined[word] = self.joined[word + 1] = self._free(word - 1, word + 2)
+            ordinary = all(self.common[start:word]) or reading.lower_counts[word - 1] >= 20
+            known = word - start > 1 and self._sort(start, word) & (_FAMOUS | _PERSON)
+            if reading.named[name] and ordinary and not known and self._free(word - 1, name + 1):
+                self.joined[word : name + 1] = [True] * (name + 1 - word)
 
     def _before_qualifier(self, first: int, last: int) -> int:
         """Where "Paris" ends in "Paris, Texas", as the rest is a mention too."""
@@ -126,6 +130,8 @@ class _Chooser:
 
     def _parts(self, first: int, last: int) -> list[Range]:
         """The mentions in a run of capitalised words: the run itself, unless it is clearly several things."""
+        if self._titled(first, last):
+            return [(first + 1, last)]
         if self._sort(first, last) & _NAME:
             return [(first, last)]
         if (first, last) in self.matches or self._says_nothing(first, last):
@@ -142,6 +148,13 @@ class _Chooser:
             if left & _DEMONYM and self._says_nothing(cut, last) and self.roles[last - 1] & Role.TITLE:
                 return [(first, cut)]
         return [(first, last)]
+
+    def _titled(self, first: int, last: int) -> bool:
+        """Whether a title stands before a full name, even if the two are an alias together."""
+        rest = self._sort(first + 1, last) if last - first > 2 and self.roles[first] & Role.TITLE else 0
+        return bool(
+            rest & _PERSON and rest & _FULL_NAME and self._sort(first, last) & _PERSON and self.joined[first + 1]
+        )
 
     def _says_nothing(self, first: int, last: int) -> bool:
         """A title, an honour, a letter, or one ordinary word with a capital."""

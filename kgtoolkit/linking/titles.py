@@ -16,7 +16,7 @@ def _canonical(title: str) -> str:
 
 
 def _split(title: str) -> tuple[str, str]:
-    """ "Mercury (planet)" and "Paris, Texas" as a name and its qualifier."""
+    """The name and the qualifier of "Mercury (planet)" or "Paris, Texas"."""
     name, _, qualifier = title.removesuffix(")").partition(" (") if title.endswith(")") else title.partition(", ")
     return name, qualifier
 

@@ -15,3 +15,7 @@ class LinkVerbs(GraphVerbs):
         from kgtoolkit.linking.linker import Linker
 
         return Linker(self.store, self.names_folder, self.vocabulary)
+
+    def _graph_changed(self) -> None:
+        """Indexes the names now, so that the first `link` is as quick as any."""
+        self.linker.refresh()
