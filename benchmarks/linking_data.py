@@ -27,7 +27,7 @@ def wikifacts(data: Path) -> Workspace:
     """The wikifacts graph as `ingest` leaves it, with nothing learnt from a corpus."""
     workspace = Workspace(WORK / "linking")
     if not workspace.has_graph():
-        workspace.ingest([data / "wikifacts/graph.json.gz"])
+        workspace.ingest(data / "wikifacts/graph.json.gz")
     return workspace
 
 

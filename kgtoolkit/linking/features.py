@@ -134,7 +134,7 @@ class Evidence:
         }
 
     def of_graph(self, chances: Array, anchors: tuple[Array, Array]) -> Features:
-        """Closeness to what the passage's other names may mean, by their `chances`, and to its (passage, key) anchors."""
+        """Closeness to what the passage's other names may mean, and to its (passage, key) anchors."""
         count, owners, values = len(self.of), self.owners, self.values
         # A name that is repeated counts once, and never for itself.
         names = self.hashes ^ self.reading.passages[self.spans.first].astype(np.uint64)
@@ -193,12 +193,14 @@ class Evidence:
         in_list = np.append(self.reading.stop, False)[after(spans.last)] & (
             after(after(spans.first)) == after(spans.last) + 1
         )
+        as_region = before(qualified & ~in_list) & (regions >= 5) & (regions > 4 * before(regions))
         in_list |= before(qualified)
         region = (after(regions) >= 5) & (after(regions) > 4 * regions) & (nations == 0) & ~in_list
         outside = asked & ~inside & region[self.of] & ~self.options.has(Trait.PERSON) & (self.kind != Kind.DEMONYM)
         country = (after(nations) > 0)[self.of]
         placed = self.options.has(Trait.DESCRIBED) | self.options.entities["words"].any(axis=1)
         return {
+            "as_region": as_region[self.of] & (self.kind == Kind.LABEL) & ~self.options.has(Trait.PERSON),
             "inside": inside,
             "unplaced": outside & ~placed,
             "outside": outside & placed & ~country,

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kgtoolkit.kg.arrays import from_numpy, to_numpy
 from kgtoolkit.kg.store import Store
 from kgtoolkit.kg.vocabulary import Vocabulary
 from kgtoolkit.linking.arrays import Array, Table, borders, expand, find, pair
@@ -101,14 +103,15 @@ class Compiler:
         edges, typings, uses = [nothing], [nothing], [nothing]
         facts = np.zeros(len(self.entities), np.int64)
         for batch in batches:
-            subjects, relations, objects = (batch[column].to_numpy() for column in FACT_COLUMNS[:3])
+            subjects, relations, objects = (to_numpy(batch[column]) for column in FACT_COLUMNS[:3])
             np.add.at(facts, self._rows(subjects), 1)
             linked = objects >= 0
             edges.append(pair(subjects[linked], objects[linked]))
             typings.append(edges[-1][np.isin(relations[linked], self._type_relations)])
             uses.append(pair(relations, subjects)[borders(subjects, relations)])
             if len(rows := np.flatnonzero(np.isin(relations, self._demonym_relations) & ~linked)):
-                self._demonyms += zip(subjects[rows].tolist(), batch["literal"].take(rows).to_pylist(), strict=True)
+                demonyms = batch["literal"].take(from_numpy(rows)).to_pylist()
+                self._demonyms += zip(subjects[rows].tolist(), demonyms, strict=True)
         self.entities["facts"] = np.minimum(facts, 0xFFFF)
         self._edges = np.concatenate(edges)
         edges.clear()
@@ -151,25 +154,28 @@ class Compiler:
     def _add_entities(self, batch: pa.RecordBatch) -> None:
         ids = [entity.encode() for entity in batch["id"].to_pylist()]
         self._ids.append(np.frombuffer(b"".join(ids), np.uint8))
-        self._id_sizes[self._rows(batch["key"].to_numpy()) + 1] = list(map(len, ids))
-        batch = batch.filter(pc.invert(batch["is_relation"]))
-        keys = batch["key"].to_numpy()
+        keys = to_numpy(batch["key"])
+        self._id_sizes[self._rows(keys) + 1] = list(map(len, ids))
+        items = ~to_numpy(batch["is_relation"])
+        batch, keys = batch.filter(from_numpy(items)), keys[items]
         rows = self._rows(keys)
-        wikidata = pc.match_substring_regex(batch["id"], r"^Q\d+$").to_numpy(zero_copy_only=False)
-        self._mark(keys[wikidata], Trait.WIKIDATA)
-        self.entities["sitelinks"][rows] = batch["sitelinks"].fill_null(0).to_numpy().clip(0, 0xFFFF)
-        alias_counts = pc.list_value_length(batch["aliases"]).to_numpy()
+        self._mark(keys[to_numpy(pc.match_substring_regex(batch["id"], r"^Q\d+$"))], Trait.WIKIDATA)
+        self.entities["sitelinks"][rows] = np.minimum([count or 0 for count in batch["sitelinks"].to_pylist()], 0xFFFF)
+        alias_counts = to_numpy(pc.list_value_length(batch["aliases"]))
         self.entities["aliases"][rows] = alias_counts.clip(0, 0xFFFF)
 
-        # An entity of a plain table of triples has no label: its id is its name.
-        plain_ids = pc.if_else(pc.match_substring_regex(batch["id"], r"^[QPL]\d+$|://|^_:"), "", batch["id"])
-        labels = Words(pc.coalesce(batch["label"], batch["title"], plain_ids).to_pylist())
-        titled = pc.not_equal(batch["title"], batch["label"]).fill_null(False)
-        aliases = Words(batch["aliases"].flatten().to_pylist() + batch["title"].filter(titled).to_pylist())
-        alias_keys = np.append(np.repeat(keys, alias_counts), keys[titled.to_numpy(zero_copy_only=False)])
+        # An entity of a plain table of triples has no label: its id is its name, for as long as a fact holds it.
+        plain = ~to_numpy(pc.match_substring_regex(batch["id"], r"^[QPL]\d+$|://|^_:"))
+        plain &= (self.entities["facts"][rows] > 0) | (self.entities["uses"][rows] > 0)
+        titles = batch["title"].to_pylist()
+        columns = zip(batch["label"].to_pylist(), titles, compress(ids, items), plain.tolist(), strict=True)
+        names = [label or title or (entity.decode() if usable else "") for label, title, entity, usable in columns]
+        titled = [row for row, title in enumerate(titles) if title and title != names[row]]
+        aliases = Words(batch["aliases"].flatten().to_pylist() + [titles[row] for row in titled])
+        labels = Words(names)
         cores = self._add_labels(labels, keys)
-        self._add_spellings(aliases, alias_keys, Kind.ALIAS)
-        self._describe(keys, Words(batch["description"].fill_null("").to_pylist()), labels, cores)
+        self._add_spellings(aliases, np.append(np.repeat(keys, alias_counts), keys[titled]), Kind.ALIAS)
+        self._describe(keys, Words([text or "" for text in batch["description"].to_pylist()]), labels, cores)
 
     def _add_spellings(self, words: Words, keys: Array, kind: Kind) -> Array:
         """Indexes each name, whole and trimmed. Returns where each ends without its qualifier."""
@@ -248,8 +254,7 @@ class Compiler:
         self.entities["words"][self._rows(keys)[owners[kept]], places[kept]] = short(hashes[kept])
 
     def _add_demonyms(self) -> None:
-        plurals = [(key, f"{name}s") for key, name in self._demonyms if name.endswith(("an", "i"))]
-        demonyms = self._demonyms + (plurals if self.language.code == "en" else [])
+        demonyms = [(key, form) for key, name in self._demonyms for form in self.language.with_plural(name)]
         words = Words([name for _, name in demonyms])
         keys = np.array([key for key, _ in demonyms], np.int64)
         self._add_names(words, words.bounds[:-1], words.bounds[1:], keys, Kind.DEMONYM)

@@ -30,6 +30,7 @@ class Role(IntEnum):
     AFTER_LANGUAGE = 1 << 11
     ABOUT_LANGUAGE = 1 << 12
     BEFORE_PLACE = 1 << 13
+    LEGAL_FORM = 1 << 14
 
 
 def stop_words(code: str) -> list[str]:
@@ -48,7 +49,8 @@ class Language:
         classes = tomllib.loads((RESOURCES / "words.toml").read_text(encoding="utf-8"))
         own = classes.get(self.code, {})
         self.endings: dict[str, list[str]] = own.pop("endings", {})
-        demonyms = own.pop("demonyms", {})
+        self._pluralised = tuple(own.pop("pluralised", "").split())
+        demonyms = {form: place for name, place in own.pop("demonyms", {}).items() for form in self.with_plural(name)}
         adjectives = name_hashes(list(demonyms))
         self.demonyms = Table(np.sort(adjectives), name_hashes(list(demonyms.values()))[adjectives.argsort()])
         lists = {role: words.split() for role, words in (classes["any"] | own).items()}
@@ -62,6 +64,9 @@ class Language:
         if self.code.isalpha() and (path := RESOURCES / f"{self.code}.npz").exists():
             with np.load(path) as arrays:
                 self.fitted = dict(arrays)
+
+    def with_plural(self, demonym: str) -> list[str]:
+        return [demonym, f"{demonym}s"] if demonym.endswith(self._pluralised) else [demonym]
 
     def roles(self, hashes: Array) -> Array:
         return self._roles[hashes].astype(np.int32)

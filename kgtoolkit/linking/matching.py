@@ -19,8 +19,6 @@ from kgtoolkit.linking.words import (
     PERIOD,
     SPACE,
     UPPER,
-    chain_hashes,
-    name_hashes,
     within,
 )
 
@@ -78,7 +76,7 @@ def _merged(*parts: tuple[Array, Array]) -> tuple[Array, Array]:
     return spans[order], names.take(order)
 
 
-def _places(index: NameIndex, hashes: Array) -> tuple[Array, Array]:
+def places(index: NameIndex, hashes: Array) -> tuple[Array, Array]:
     """The best-known bearer of each name, unless it is a person, as the source of a demonym."""
     owners, names = index.bearers(hashes)
     entities = index.entities(names["key"])
@@ -94,8 +92,8 @@ def _demonyms(index: NameIndex, hashes: Array, spans: Array, names: Array) -> tu
     """The language's own demonyms, where the graph states none."""
     rows = find(index.language.demonyms.codes, hashes)
     rows[spans[names["kind"] == Kind.DEMONYM]] = -1
-    owners, places = _places(index, index.language.demonyms.rows[rows[rows >= 0]])
-    return np.flatnonzero(rows >= 0)[owners], places
+    owners, sources = places(index, index.language.demonyms.rows[rows[rows >= 0]])
+    return np.flatnonzero(rows >= 0)[owners], sources
 
 
 def _taught(lessons: Lessons, hashes: Array, spans: Array, names: Array) -> tuple[Array, Array]:
@@ -165,56 +163,3 @@ def _plausible(reading: Reading, first: Array, last: Array, options: Options) ->
     order = np.lexsort(((flags ^ names["flags"])[kept] != 0, kind[kept], codes))
     kept = np.sort(kept[order[np.diff(codes[order], prepend=-1) != 0]])
     return Options(spans, names, options.entities, concept).take(kept, spans[kept])
-
-
-def derived(reading: Reading, index: NameIndex, spans: Array, first: Array, last: Array) -> Options:
-    """Well-known places that these spans are regular adjectives of: "Bavarian", "Bostonians"."""
-    owners, sources = [], []
-    for span, start, end in zip(spans.tolist(), first.tolist(), last.tolist(), strict=True):
-        if (
-            end - start <= 2
-            and reading.sizes[end - 1] >= 5
-            and (written := reading.words.spelling(start, end))[-1] in "nsei"
-        ):
-            for ending, replacements in index.language.endings.items():
-                if written.endswith(ending):
-                    sources += [written.removesuffix(ending) + replacement for replacement in replacements]
-                    owners += [span] * len(replacements)
-    found, names = _places(index, name_hashes(sources))
-    spans, entities = np.array(owners, np.int64)[found], index.entities(names["key"])
-    kept = np.flatnonzero(entities["uses"] >= min(20, index.size // 5000))
-    kept = kept[np.lexsort((-fame(entities[kept]), spans[kept]))]
-    kept = kept[borders(spans[kept])]
-    return Options(spans, names, entities, np.zeros(len(names), bool)).take(kept, spans[kept])
-
-
-def elided(reading: Reading, index: NameIndex, spans: Array, first: Array, last: Array) -> Options:
-    """People whose names are these spans with some words left out: "David Lawrence Geffen" is David Geffen."""
-    last = last - reading.has(Role.SUFFIX)[last - 1]
-    long = (last - first >= 3) & (last - first <= 8)
-    spans, first, last = spans[long], first[long], last[long]
-    hashes = reading.words.hashes
-    owners, middles = expand(first + 1, last - 1)
-    given, middle, family = hashes[first[owners]], hashes[middles], hashes[last[owners] - 1]
-    shorter = [
-        chain_hashes(given, family),
-        chain_hashes(middle, family),
-        chain_hashes(given, middle),
-        chain_hashes(given, middle, family),
-    ]
-    found, names = index.bearers(np.concatenate(shorter))
-    rows = found % max(len(owners), 1)
-    entities = index.entities(names["key"])
-    kept = (entities["traits"] & Trait.PERSON.value > 0) & (names["kind"] <= Kind.TRIMMED)
-    # "John Smith Academy" is not John Smith, nor "Former Bob Dylan" a longer name of his.
-    ordinary = reading.lower_counts > reading.capital_counts / 4
-    kept &= np.select(
-        [found // max(len(owners), 1) == 1, found // max(len(owners), 1) == 2],
-        [~ordinary[first[owners]][rows], ~ordinary[last[owners] - 1][rows]],
-        True,
-    )
-    kept = np.flatnonzero(kept)
-    _, distinct = np.unique(pair(spans[owners[rows[kept]]], names["key"][kept]), return_index=True)
-    kept = kept[distinct]
-    names["kind"] = Kind.ELIDED
-    return Options(spans, names, entities, np.zeros(len(names), bool)).take(kept, spans[owners[rows[kept]]])

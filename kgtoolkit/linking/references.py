@@ -82,8 +82,8 @@ class References:
             for start in range(max(first + 1, end - 3), end):
                 self.surnames[self._spelling(start, end)] = choice
             self.parts[spelling[:8]] = choice
-            if end - first > 2 and not common[end - 2]:  # the first of two surnames
-                self.parts.setdefault(self._spelling(end - 2, end - 1), choice)
+            for word in range(first + 1, end - 1):  # a middle name, or the first of two surnames
+                self.parts.setdefault(self._spelling(word, word + 1), choice)
         elif choice.key >= 0 and plain and not (reading.words.flags[first + 1 : end] & DIGIT).any():
             if not common[first]:
                 self.parts.setdefault(spelling[:8], choice)  # "Hestry" for Hestry Audio

@@ -10,13 +10,14 @@ from kgtoolkit.linking.index import NameIndex
 from kgtoolkit.linking.indexing import Kind, Trait
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.lessons import Lessons
-from kgtoolkit.linking.matching import Options, derived, elided, match
+from kgtoolkit.linking.matching import Options, match
 from kgtoolkit.linking.reading import Reading, before
+from kgtoolkit.linking.variants import derived, elided, without_legal_form
 from kgtoolkit.linking.words import APOSTROPHE, COMMA, SPACE
 
 Range = tuple[int, int]
 
-_NAME, _FULL_NAME, _PERSON, _DEMONYM, _LABEL, _FAMOUS = (1 << n for n in range(6))
+_NAME, _FULL_NAME, _PERSON, _DEMONYM, _REGION, _FAMOUS = (1 << n for n in range(6))
 _LONGEST_RUN = 12  # words; a longer one is a list or a heading, and is not searched for parts
 
 
@@ -39,7 +40,7 @@ def find_spans(reading: Reading, index: NameIndex, lessons: Lessons, fixed: Sequ
     spans, positions = expand(options.spans.searchsorted(matches), options.spans.searchsorted(matches, side="right"))
     unmatched = np.flatnonzero(matches < 0)
     options = options.take(positions, spans)
-    for guess in (elided, derived):
+    for guess in (elided, derived, without_legal_form):
         options += guess(reading, index, unmatched, first[unmatched], last[unmatched])
     return Spans(first, last, whole, options)
 
@@ -50,7 +51,8 @@ class _Chooser:
         full = name & (kind != Kind.SURNAME) & (kind != Kind.FORENAME)
         person = options.has(Trait.PERSON)
         sorts = _NAME * name + _FULL_NAME * full + _PERSON * person + _DEMONYM * (kind == Kind.DEMONYM)
-        sorts += _LABEL * (name & ~person & (kind == Kind.LABEL)) + _FAMOUS * (full & (options.entities["uses"] >= 10))
+        region = name & ~person & ((kind == Kind.LABEL) | options.has(Trait.NATION))
+        sorts += _REGION * region + _FAMOUS * (full & (options.entities["uses"] >= 10))
         matches, starts = np.unique(options.spans, return_index=True)
         sorts = np.bitwise_or.reduceat(sorts, starts)
         order = np.lexsort((first[matches], first[matches] - last[matches]))  # longest first
@@ -101,15 +103,21 @@ class _Chooser:
         """Makes one name of "Bank of Erewhon", but not of "Bob Dylan of Duluth" or "President of France"."""
         reading, gaps = self.reading, self.gaps
         for word in np.flatnonzero(reading.has(Role.CONNECTOR) & reading.spaced & before(reading.named)).tolist():
-            if gaps[word + 1] != SPACE or not self.common[word - 1] or self.roles[word - 1] & Role.TITLE:
+            if gaps[word + 1] != SPACE or self.roles[word - 1] & Role.TITLE:
                 continue
             name = word + 1 + bool(self.roles[word + 1] & Role.ARTICLE and gaps[word + 2] == SPACE)
             start = word - 1
             while self.joined[start]:
                 start -= 1
-            ordinary = all(self.common[start:word]) or reading.lower_counts[word - 1] >= 20
-            known = word - start > 1 and self._sort(start, word) & (_FAMOUS | _PERSON)
-            if reading.named[name] and ordinary and not known and self._free(word - 1, name + 1):
+            sort = self._sort(start, word)
+            if word - start == 1:  # "Clement of Alexandria" too
+                incomplete = self.common[start] or (reading.telling[start] and not sort & _FAMOUS)
+            else:
+                ordinary = all(self.common[start:word]) or (
+                    self.common[word - 1] and reading.lower_counts[word - 1] >= 20
+                )
+                incomplete = ordinary and not sort & (_FAMOUS | _PERSON)
+            if reading.named[name] and incomplete and self._free(word - 1, name + 1):
                 self.joined[word : name + 1] = [True] * (name + 1 - word)
 
     def _before_qualifier(self, first: int, last: int) -> int:
@@ -117,7 +125,7 @@ class _Chooser:
         for cut in range(first + 1, min(last, first + 4)):
             if self.roles[cut - 1] & Role.CONNECTOR:
                 break
-            if self.gaps[cut] & COMMA and self._sort(cut, last) & _LABEL and not self._sort(first, last) & _PERSON:
+            if self.gaps[cut] & COMMA and self._sort(cut, last) & _REGION and not self._sort(first, last) & _PERSON:
                 return cut
         return last
 

@@ -1,0 +1,48 @@
+"""The linker's precision, recall and F1, straight after `ingest` and after learning from a corpus.
+
+python benchmarks/linking_accuracy.py ../shared/data
+"""
+
+import runpy
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import linking_data
+import msgspec
+
+from kgtoolkit import Document
+from kgtoolkit.linking.linker import Linker
+
+
+def as_gold(linker: Linker, documents: Sequence[Document]) -> list[dict]:
+    """Labelled sentences in the form that `grade.py` takes."""
+    return [
+        {
+            "text": document.text,
+            "graded_span": (0, len(document.text)),
+            "mentions": [msgspec.to_builtins(mention) for mention in mentions if mention.form == "given"],
+            "also_right": [],
+        }
+        for document, mentions in zip(documents, linker.link(documents), strict=True)
+    ]
+
+
+def main(data: Path) -> None:
+    grade = runpy.run_path(str(data.parent / "grade.py"))["links"]
+    with tempfile.TemporaryDirectory() as folder:
+        linker = Linker(linking_data.wikifacts(data).store, Path(folder))
+        sets = {"Wiki-Fair": linking_data.records(data / "linking/wiki-fair.jsonl")}
+        sets |= {f"held-out {name}": as_gold(linker, group) for name, group in linking_data.sentences(True).items()}
+        for stage in ("after ingest", "after learning"):
+            if stage == "after learning":
+                linker.learn(linking_data.texts(data / "wikifacts/train.jsonl.gz") + linking_data.articles(data))
+            for name, gold in sets.items():
+                linked = linker.link([Document(name, record["text"]) for record in gold])
+                figures = grade(zip(gold, ({"mentions": msgspec.to_builtins(found)} for found in linked), strict=True))
+                print(f"{stage:15} {name:15}", "  ".join(f"{figure} {value:.1f}" for figure, value in figures.items()))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
