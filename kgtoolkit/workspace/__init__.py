@@ -1,8 +1,8 @@
 """The workspace: a folder on disk, with one thin method for each command."""
 
-from kgtoolkit.workspace.documents import DocumentVerbs
+from kgtoolkit.workspace.evaluation import EvaluationVerbs
 from kgtoolkit.workspace.status import StatusVerbs
 
 
-class Workspace(DocumentVerbs, StatusVerbs):
+class Workspace(EvaluationVerbs, StatusVerbs):
     """`Workspace(path)`; without a path, `KGTOOLKIT_WORKSPACE` or `./.kgtoolkit`."""

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from kgtoolkit.documents import Document
-from kgtoolkit.lm.detector import Detector, Knowledge, Method, TrainSettings
+from kgtoolkit.lm.detector import DEFAULT_ENCODER, Detector, Knowledge, Method, TrainSettings
 from kgtoolkit.lm.options import parse_options
 from kgtoolkit.lm.recipes.recipe import Recipe
 
@@ -17,7 +19,8 @@ def from_recipe(defaults: Recipe) -> Method:
     def train(
         documents: Sequence[Document], knowledge: Knowledge | None, settings: TrainSettings, folder: Path
     ) -> None:
-        recipe = parse_options(defaults, settings.options)
+        named = settings.encoder != DEFAULT_ENCODER  # whoever names an encoder means its weights too
+        recipe = parse_options(replace(defaults, scratch=False) if named else defaults, settings.options)
         recipe.check(has_graph=knowledge is not None, has_vectors=bool(knowledge and knowledge.vectors is not None))
 
         from kgtoolkit.lm.recipes.training import train_recipe

@@ -33,6 +33,7 @@ class Batcher:
         self._patterns = mask_patterns(recipe.patterns, recipe.window, recipe.pattern_share, self._rng)
         special = [id_ for id_, token in aligner.tokenizer.get_added_tokens_decoder().items() if token.special]
         self._words = np.setdiff1d(np.arange(aligner.tokenizer.get_vocab_size()), special)
+        self._chances = np.cumsum((np.arange(len(self._words)) + 100.0) ** -recipe.zipf)
         keys = np.concatenate([passage.keys for passage in passages])
         self.pool = keys[entities.known(keys)] if entities and len(keys) else keys
         """The corpus's entities, each as often as it is named."""
@@ -71,7 +72,7 @@ class Batcher:
         row["judged"] = content & (row["ids"] != HIDDEN) & for_date
         row["masked"] = row["judged"] & self._patterns[pattern, : len(ids)]
         row["pattern"] = np.array([pattern if for_date else NO_TARGET])
-        row["random_ids"] = rng.choice(self._words, len(ids))
+        row["random_ids"] = self._words[np.searchsorted(self._chances, rng.random(len(ids)) * self._chances[-1])]
         return row
 
     def _swap(self, passage: Passage, swapper: Swapper) -> tuple[Passage, np.ndarray]:

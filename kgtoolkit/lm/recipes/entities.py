@@ -70,10 +70,10 @@ class EntityInputs:
 
     def vectors(self, keys: Keys) -> NDArray[np.float32]:
         """Zeros for -1 and for an entity that is newer than the vectors."""
-        return self._vectors.entities(keys.ravel()).reshape(*keys.shape, -1)
+        return self._vectors.of(np.where(self.known(keys), keys, -1))
 
     def known(self, keys: Keys) -> NDArray[np.bool_]:
-        return self._vectors.has(keys.ravel()).reshape(keys.shape)
+        return self._vectors.has(keys)
 
     def __call__(self, keys: Keys) -> Arrays:
         """The network's entity inputs for (passages, mentions) keys."""
@@ -83,6 +83,5 @@ class EntityInputs:
             for hop, rows in (("near", near), ("far", self._near(near[..., 0]))):
                 arrays[hop] = self.vectors(rows[..., 0])
                 arrays[f"{hop}_real"] = self.known(rows[..., 0])
-                relations = self._vectors.relations(rows[..., 1].ravel()).reshape(*rows.shape[:-1], -1)
-                arrays[f"{hop}_relations"] = relations * rows[..., 2:].astype(np.float32)
+                arrays[f"{hop}_relations"] = self._vectors.relations(rows[..., 1]) * rows[..., 2:].astype(np.float32)
         return arrays

@@ -29,14 +29,18 @@ def choice_loss(logits: Tensor, targets: Tensor) -> Tensor:
 
 
 class ReplacedToken(nn.Module):
-    """RTD: for each token, the logit that it was replaced."""
+    """RTD: for each token, the logit that it was replaced.
 
-    def __init__(self, width: int) -> None:
+    A bias for each word learns which words the corpus uses, as word embeddings would if they were not frozen.
+    """
+
+    def __init__(self, width: int, vocabulary: int, bias_scale: float) -> None:
         super().__init__()
         self.layers = _perceptron(width, 1)
+        self.bias, self.bias_scale = nn.Parameter(torch.zeros(vocabulary)), bias_scale
 
-    def forward(self, states: Tensor) -> Tensor:
-        return self.layers(states)[..., 0]
+    def forward(self, states: Tensor, ids: Tensor) -> Tensor:
+        return self.layers(states)[..., 0] + self.bias_scale * self.bias[ids]
 
 
 class ReplacedMask(nn.Module):

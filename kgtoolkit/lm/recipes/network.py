@@ -58,7 +58,7 @@ class Network(nn.Module):
         self.hidden_word = nn.Parameter(words.detach().mean(0))
         self.knowing = Knowing(recipe, width, sample) if recipe.fusion != "none" else None
         self.generator = MlmGenerator(vocabulary, recipe.window) if recipe.generator == "mlm" else None
-        self.rtd = heads.ReplacedToken(width)
+        self.rtd = heads.ReplacedToken(width, vocabulary, recipe.word_bias)
         self.rmd = heads.ReplacedMask(width, recipe.patterns)
         self.red = heads.ReplacedEntity(width) if recipe.red else None
         self.mlm = heads.MaskedToken(width, words) if recipe.mlm else None
@@ -86,7 +86,7 @@ class Network(nn.Module):
             ids = torch.where(batch["masked"], batch["random_ids"], ids)
         states = self.states(ids, batch)
         replaced = (ids != batch["ids"]).long().masked_fill(~batch["judged"], heads.NO_TARGET)
-        date = date + heads.binary_loss(self.rtd(states), replaced)
+        date = date + heads.binary_loss(self.rtd(states, ids), replaced)
         loss = recipe.rtd * (date + recipe.rmd * heads.choice_loss(self.rmd(states), batch["pattern"]))
         if self.red:
             loss = loss + recipe.red * heads.binary_loss(self.red(states, batch["spans"]), batch["swapped"])
@@ -109,7 +109,7 @@ class Exported(nn.Module):
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
         network, batch = self.network, dict(zip(self.names, inputs, strict=True))
         states = network.states(batch["ids"], batch, padded=False)
-        outputs = [states, network.rtd(states)]
+        outputs = [states, network.rtd(states, batch["ids"])]
         if network.red:
             outputs.append(network.red(states, batch["spans"]))
         if network.dea and network.knowing:

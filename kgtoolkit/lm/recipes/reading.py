@@ -24,7 +24,7 @@ Floats = NDArray[np.floating]
 
 
 class Reading(Struct, frozen=True):
-    """One document's probabilities, by head: `rtd` for each token, `red` and `dea` for each mention (NaN if unjudged)."""
+    """A document's probabilities, by head: `rtd` for each token, `red` and `dea` for each mention (NaN: unjudged)."""
 
     mentions: list[Mention]
     heads: dict[str, Floats]

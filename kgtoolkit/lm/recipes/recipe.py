@@ -15,7 +15,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
     """The loss is rtd·(RTD + rmd·RMD + generator·MLM) + red·RED + mlm·MLM + dea·dEA. docs/methods.md lists the rest."""
 
     rtd: Weight = 1.0
-    rmd: Weight = 2.0
+    rmd: Weight = 0.1
     red: Weight = 0.0
     mlm: Weight = 0.0
     dea: Weight = 0.0
@@ -27,6 +27,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
 
     generator: Literal["random", "mlm"] = "random"
     generator_weight: Weight = 0.02
+    zipf: Annotated[float, Meta(ge=0, le=2)] = 0.0
     patterns: Count = 50
     pattern_share: Share = 0.5
 
@@ -49,6 +50,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
     scratch: bool = False
     layers: Count = 2
     frozen_words: bool = True
+    word_bias: Weight = 60.0
     dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.0
     window: Annotated[int, Meta(ge=32, le=8192)] = 256
     batch_tokens: Annotated[int, Meta(ge=1)] = 1024

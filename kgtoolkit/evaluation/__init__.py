@@ -1,0 +1,1 @@
+"""Measuring detectors on labelled documents, and making such documents from normal text."""
