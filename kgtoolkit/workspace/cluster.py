@@ -93,7 +93,8 @@ def connected(address: str) -> Iterator[Any]:
             home = stack.enter_context(TemporaryDirectory())
             Path(home, "ray_bootstrap_config.yaml").write_text("{}")
             private = {"HOME": home, "PYTHONUSERBASE": site.getuserbase(), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-        with patch.dict(os.environ, private, RAY_USAGE_STATS_ENABLED="0"):
+        log_level = os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal")
+        with patch.dict(os.environ, private, RAY_USAGE_STATS_ENABLED="0", RAY_BACKEND_LOG_LEVEL=log_level):
             try:
                 import ray
             except ImportError:
@@ -126,7 +127,7 @@ def run_on_ray(
             batch_size=1,
             fn_args=(str(Path.cwd()), {**reading, "on_error": None}),
             num_cpus=0,  # reading is light, and must not wait for a core that a worker holds
-            compute=ray.data.TaskPoolStrategy(size=_READERS),
+            compute=ray.data.TaskPoolStrategy(size=min(len(shards), _READERS)),
         ).map_batches(
             _Worker,
             batch_size=None,
