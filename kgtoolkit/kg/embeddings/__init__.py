@@ -1,0 +1,1 @@
+"""Entity vectors: training them as PyKEEN models, ranking with them, and reading them with NumPy alone."""
