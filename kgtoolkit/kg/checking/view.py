@@ -49,22 +49,33 @@ class GraphView:
         self.nodes: dict[int, Node] = {}
         self._cost = 0
         self._revision: str | None = None
+        self._units: dict[str, str] = {}
         self.type_relations: list[int] = []
+        self.subclass_relations: list[int] = []
         self.refresh()
 
     def __getitem__(self, key: int) -> Node:
         return self.nodes[key]
 
-    def refresh(self) -> None:
+    def refresh(self, force: bool = False) -> None:
         """Call between batches: it may drop what was loaded."""
         revision = self.store.refresh()
-        if revision != self._revision or self._cost > CACHED_FACTS:
+        if force or revision != self._revision or self._cost > CACHED_FACTS:
             self.nodes, self._cost, self._revision = {}, 0, revision
+            self._units = {"": ""}
             self.type_relations = self.known(self.vocabulary.type)
+            self.subclass_relations = self.known(self.vocabulary.subclass)
 
     def known(self, ids: Iterable[str]) -> list[int]:
         """The keys of those ids that the graph has."""
         return [key for key in self.store.keys(list(ids)).tolist() if key >= 0]
+
+    def unit_name(self, unit: str) -> str:
+        """A quantity's unit is an entity's id, or already a name."""
+        if unit not in self._units:
+            labels = self.store.entities(self.known([unit]))["label"].to_pylist()
+            self._units[unit] = next(filter(None, labels), unit)
+        return self._units[unit]
 
     def load(self, keys: Iterable[int], upward: Collection[int] = ()) -> None:
         """Loads these entities, and whatever they reach along the `upward` relations."""

@@ -1,0 +1,218 @@
+"""Comparing a claim with the graph, as a careful person would."""
+
+from collections.abc import Iterable, Sequence
+
+from kgtoolkit.kg.checking.claims import Claim, Comparison, Fact, Fit
+from kgtoolkit.kg.checking.literals import fit_quantity, fit_time
+from kgtoolkit.kg.checking.relations import Relation
+from kgtoolkit.kg.checking.stated import Stated
+from kgtoolkit.kg.checking.view import CHAIN_DEPTH, GraphView, Node, Period, Value
+from kgtoolkit.kg.values import Kind, Quantity, Time
+
+Chains = dict[int, tuple[Fact, ...]]
+
+REGION = 0.06
+"""An entity may contain a relation's values if this share of its class does."""
+
+
+class Comparer:
+    """Lives for one batch: `load_claims`, then `compare` each."""
+
+    def __init__(self, view: GraphView, relations: Sequence[Relation]) -> None:
+        self.view = view
+        self._within = tuple(relation.key for relation in relations if relation.contains)
+        self._subclass = tuple(view.subclass_relations)
+        self._two_way = {relation.key for relation in relations if relation.symmetric}
+        self.chaining = {relation.key for relation in relations if relation.chains}
+        self._reverses = [(relation.key, reverse) for relation in relations for reverse in relation.reverses]
+        self._chains: dict[tuple[int, bool], Chains] = {}
+
+    def load(self, keys: Iterable[int]) -> None:
+        self.view.load(keys, self._within + self._subclass)
+
+    def load_claims(self, claims: Sequence[Claim]) -> None:
+        """Loads all that comparing these claims takes."""
+        self.load(key for claim in claims for key in (claim.subject, claim.value) if isinstance(key, int))
+        asked = {(claim.subject, claim.relation.key) for claim in claims if claim.subject >= 0}
+        self.load(value for subject, relation in asked for _, value in self.view.steps(subject, (relation,)))
+
+    def above(self, key: int, places: bool = True) -> Chains:
+        """The entity and all that is broader, each with the shortest chain of facts that leads there."""
+        if (chains := self._chains.get((key, places))) is None:
+            chains = self._chains[key, places] = {key: ()}
+            relations, frontier = self._subclass + self._within * places, [key]
+            for _ in range(CHAIN_DEPTH):
+                facts = [(low, r, high) for low in frontier for r, high in self.view.steps(low, relations)]
+                frontier = []
+                for low, relation, high in facts:
+                    if high not in chains and high in self.view.nodes:
+                        chains[high] = (*chains[low], (low, relation, high))
+                        frontier.append(high)
+                if not frontier:
+                    break
+        return chains
+
+    def relations_between(self, subject: int, value: int) -> dict[int, bool]:
+        """The relations that hold, each with whether the graph says so outright rather than by a chain."""
+        found = {}
+        for relation, values in self.view[subject].values.items():
+            if value in values:
+                found[relation] = True
+            elif any(value in self.above(v, relation in self.chaining) for v in values if v in self.view.nodes):
+                found[relation] = False
+        if value in self.above(subject):
+            found = dict.fromkeys(self._within, False) | found
+        back = self.view[value].values
+        return found | {relation: True for relation, reverse in self._reverses if subject in back.get(reverse, ())}
+
+    def literal_relations(self, claims: Iterable[Claim]) -> dict[int, bool]:
+        """The same for claims of one date or number: those that hold, and those that nearly do."""
+        fits = {claim.relation.key: self.compare(claim).fit for claim in claims}
+        return {relation: fit is Fit.HOLDS for relation, fit in fits.items() if fit in (Fit.HOLDS, Fit.COMPATIBLE)}
+
+    def compare(self, claim: Claim) -> Comparison:
+        if claim.subject < 0:
+            return Comparison(Fit.UNKNOWN_SUBJECT)
+        subject, relation = self.view[claim.subject], claim.relation
+        held = self._held(subject, relation)
+        if isinstance(claim.value, int) and claim.value >= 0:
+            for reverse in relation.reverses:
+                if claim.value not in held and claim.subject in self.view[claim.value].values.get(reverse, ()):
+                    return Comparison(Fit.HOLDS, tuple(held), ((claim.value, reverse, claim.subject),))
+            if relation.contains and claim.value not in held and (chain := self.above(subject.key).get(claim.value)):
+                return Comparison(Fit.HOLDS, tuple(held), chain)
+        if not held:
+            return Comparison(Fit.SILENT)
+
+        periods = {value: subject.periods.get((relation.key, value), ()) for value in held}
+        current = [value for value in held if _in_force(periods[value], claim)]
+        fits = {value: self._fit(claim, value, periods[value]) for value in held}
+        ordered = tuple(dict.fromkeys([*current, *held]))
+        for wanted in (Fit.HOLDS, Fit.COMPATIBLE):
+            for value in current if current and any(map(_ends, periods.values())) else held:
+                if fits[value][0] is wanted:
+                    fit = wanted if value in current or isinstance(value, str) else Fit.OTHER_TIME
+                    return Comparison(fit, ordered, held[value] + fits[value][1])
+        shown = current or list(held)
+        evidence = tuple(dict.fromkeys(fact for value in shown for fact in held[value] + fits[value][1]))
+        if claim.value == -1:
+            return Comparison(Fit.UNKNOWN_VALUE, ordered, evidence)
+        dated = claim.year is not None and any(periods[value] for value in current)
+        bygone = isinstance(claim.value, int) and relation.changes and claim.past and not dated
+        # Against a wrong country, the held town's country is what the graph says instead.
+        broader = [chain[-1][2] for value in shown if (chain := _upward(fits[value][1], value))]
+        expected = tuple(dict.fromkeys([shown[0], *broader[:1], *shown, *broader]))
+        return Comparison(Fit.OTHER_TIME if bygone or not current else Fit.DIFFERS, expected, evidence)
+
+    def _held(self, subject: Node, relation: Relation) -> dict[Value, tuple[Fact, ...]]:
+        """The subject's values, with their facts. A town with no country of its own has its county's."""
+        holders = self.above(subject.key) if relation.contains else {subject.key: ()}
+        for holder, chain in holders.items():
+            if values := self.view[holder].values.get(relation.key):
+                return {value: (*chain, (holder, relation.key, value)) for value in values}
+        return {}
+
+    def _fit(self, claim: Claim, held: Value, periods: Sequence[Period]) -> tuple[Fit, tuple[Fact, ...]]:
+        if isinstance(claim.value, Stated):
+            return self._fit_literal(claim, claim.value, held, periods), ()
+        if isinstance(held, str):
+            return Fit.HOLDS if held.casefold() == claim.wording.casefold() else Fit.COMPATIBLE, ()
+        if claim.value == held or _is_named(self.view[held], claim.wording):
+            return Fit.HOLDS, ()
+        if claim.value < 0:
+            return Fit.DIFFERS, ()
+        return self._fit_entity(claim.relation, self.view[claim.value], self.view[held])
+
+    def _fit_literal(self, claim: Claim, stated: Stated, held: Value, periods: Sequence[Period]) -> Fit:
+        if not isinstance(held, str):
+            return Fit.COMPATIBLE
+        if claim.relation.kind == Kind.TIME and (time := Time.parse(held)):
+            return fit_time(stated, time)
+        if quantity := Quantity.parse(held):
+            years = [year for period in periods if (year := _year(period.at or period.start)) is not None]
+            return fit_quantity(claim, stated, quantity, self.view.unit_name(quantity.unit), max(years, default=None))
+        return Fit.COMPATIBLE
+
+    def _fit_entity(self, relation: Relation, claimed: Node, held: Node) -> tuple[Fit, tuple[Fact, ...]]:
+        over_held, over_claimed = self.above(held.key, relation.chains), self.above(claimed.key)
+        if chain := over_held.get(claimed.key):
+            return Fit.HOLDS, chain
+        if held.key in over_claimed or claimed.key in self.above(held.key):
+            return Fit.COMPATIBLE, over_claimed.get(held.key, ())
+        if tie := self.tie(held, claimed):
+            return Fit.COMPATIBLE, (tie,)
+        if not relation.chains:
+            return Fit.DIFFERS, ()
+        # Links between places are often missing. So two places differ only if they are of a kind, or lie in two that
+        # are: a missing link from a town to a region does not put the town outside the region.
+        wide_held, wide_claimed = (_is_region(node, relation) for node in (held, claimed))
+        if not (wide_held or wide_claimed) or (wide_held == wide_claimed and _of_a_kind(held, claimed)):
+            return Fit.DIFFERS, ()
+        if any(self.tie(self.view[key], claimed) for key in over_held.keys() - over_claimed.keys()):
+            return Fit.COMPATIBLE, ()
+        for mine in [key for key in over_held if key not in over_claimed]:
+            for theirs in [key for key in over_claimed if key not in over_held]:
+                if self._rivals(mine, theirs, over_held, over_claimed):
+                    return Fit.DIFFERS, over_held[mine] + over_claimed[theirs]
+        return Fit.COMPATIBLE, ()
+
+    def _rivals(self, mine: int, theirs: int, over_mine: Chains, over_theirs: Chains) -> bool:
+        """Whether two places are of a kind, with no place of that kind above both (as when a border has moved)."""
+        a, b = self.view[mine], self.view[theirs]
+        if not _of_a_kind(a, b) or not (over_mine[mine] or over_theirs[theirs]):
+            return False
+        kinds = set(a.classes).intersection(b.classes)
+        return all(kinds.isdisjoint(self.view[key].classes) for key in over_mine.keys() & over_theirs.keys())
+
+    def tie(self, a: Node, b: Node) -> Fact | None:
+        """A fact that binds the two, other than one between equals such as a shared border."""
+        for subject, value in ((a, b), (b, a)):
+            if value.key in subject.neighbours:
+                for relation, values in subject.values.items():
+                    if relation not in self._two_way and value.key in values:
+                        return subject.key, relation, value.key
+        return None
+
+
+def _upward(facts: Sequence[Fact], start: Value) -> list[Fact]:
+    """The leading facts that chain up from `start`."""
+    chain = []
+    for fact in facts:
+        if fact[0] != start:
+            break
+        chain.append(fact)
+        start = fact[2]
+    return chain
+
+
+def _is_named(node: Node, wording: str) -> bool:
+    wording = wording.casefold()
+    return node.label.casefold() == wording or any(alias.casefold() == wording for alias in node.aliases)
+
+
+def _of_a_kind(a: Node, b: Node) -> bool:
+    return not set(a.classes).isdisjoint(b.classes)
+
+
+def _is_region(node: Node, relation: Relation) -> bool:
+    shares = [relation.regions.get(class_, 0.0) for class_ in node.classes]
+    return sum(shares) > REGION * len(shares)
+
+
+def _year(time: str | None) -> int | None:
+    return parsed.year if time and (parsed := Time.parse(time)) else None
+
+
+def _ends(periods: Sequence[Period]) -> bool:
+    return any(period.start or period.end for period in periods)
+
+
+def _in_force(periods: Sequence[Period], claim: Claim) -> bool:
+    """Whether a fact held at the time that the claim speaks of: the stated year, some time past, or now."""
+    for period in periods:
+        start, end = _year(period.start), _year(period.end)
+        if claim.year is None and (claim.past or end is None):
+            return True
+        if claim.year is not None and (start or claim.year) <= claim.year <= (end or claim.year):
+            return True
+    return not periods

@@ -1,0 +1,103 @@
+"""The `grounded` detector: examine each document, judge its mentions, and calibrate the scores."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file
+
+from kgtoolkit.documents import Document
+from kgtoolkit.errors import NotReadyError
+from kgtoolkit.lm.calibration import THRESHOLD, sigmoid
+from kgtoolkit.lm.detector import Knowledge
+from kgtoolkit.lm.grounded.claims import Reading, placed
+from kgtoolkit.lm.grounded.company import Company
+from kgtoolkit.lm.grounded.examiner import Examined, Examiner, topic_of
+from kgtoolkit.lm.grounded.findings import Reporter
+from kgtoolkit.lm.grounded.model import ARRAYS, JUDGE, RECORD, Model
+from kgtoolkit.lm.grounded.topic import Topic
+from kgtoolkit.lm.runtime import Session
+from kgtoolkit.publishing import read_record
+from kgtoolkit.results import Counts, Finding, Result
+
+NOTHING_NAMED = -8.0
+"""The raw fact score of a document with no mentions."""
+CONTRADICTED = 3.0
+SUPPORTED = -3.0
+
+
+class Grounded:
+    def __init__(self, folder: Path, knowledge: Knowledge | None) -> None:
+        self._model = model = read_record(folder / RECORD, Model)
+        if model.relations and not knowledge:
+            raise NotReadyError("this model checks facts, and the workspace has no graph: run `kgtoolkit ingest` first")
+        arrays = load_file(folder / ARRAYS)
+        self._examiner = Examiner(folder, model, knowledge, Company(*(arrays[name] for name in Company._fields)))
+        self._topic = Topic(*(arrays[name] for name in Topic._fields)) if Topic._fields[0] in arrays else None
+        self._judge = Session(folder / JUDGE) if model.relations else None
+        self._lock = threading.Lock()
+
+    def score(self, batches: Iterable[Sequence[Document]]) -> Iterator[list[Result]]:
+        for documents in batches:
+            with self._lock:
+                results = list(map(self._result, documents, self._examiner.examine(documents)))
+            yield results
+
+    def raw_scores(self, documents: Sequence[Document]) -> list[tuple[float, float]]:
+        """Each document's fact and topic score before calibration."""
+        examined = self._examiner.examine(documents)
+        return [(_fact_score([self._weigh(part)[0] for part in parts]), self._distance(parts)) for parts in examined]
+
+    def _distance(self, parts: list[Examined]) -> float:
+        return self._topic.distance(topic_of(parts)) if self._topic else 0.0
+
+    def _weigh(self, part: Examined) -> tuple[dict[int, float], dict[int, Reading]]:
+        """The logit that each mention to report is wrong, and the readings to report."""
+        if self._judge is None or part.clues is None:
+            return {}, {}
+        section, readings = part.section, placed(part.section, part.readings)
+        judged, logits = self._judge(clues=part.clues[None])[0][0].tolist(), {}
+        for position in range(section.carried, len(judged)):
+            reading, logit = readings.get(position), judged[position]
+            # The judge has seen swapped names only. A verdict also covers wrong dates, numbers and denials.
+            if reading and reading.verdict == "contradicted":
+                logit = float(np.logaddexp(logit, CONTRADICTED * reading.probability))
+            elif reading and reading.denied:
+                logit = min(logit, SUPPORTED)
+            if reading or not (position in section.stated or section.mentions[position].form == "concept"):
+                logits[position] = logit
+        return logits, readings
+
+    def _result(self, document: Document, parts: list[Examined]) -> Result:
+        model, length, view = self._model, len(document.text), self._examiner.view
+        findings: list[Finding] = []
+        labels: dict[str, str] = {}
+        fact = topic = None
+        if view and model.fact:
+            reporter, weighed = Reporter(view), [self._weigh(part) for part in parts]
+            for part, (logits, readings) in zip(parts, weighed, strict=True):
+                findings += [reporter.finding(part.section, p, sigmoid(x), readings.get(p)) for p, x in logits.items()]
+            fact, labels = model.fact.logit(_fact_score([logits for logits, _ in weighed]), length), reporter.labels
+        if model.topic:
+            topic = model.topic.logit(self._distance(parts), length) if document.text.strip() else NOTHING_NAMED
+        either = float(np.logaddexp.reduce([logit for logit in (fact, topic) if logit is not None]))
+        anomaly = model.both.anomaly(either, length) if model.both else sigmoid(either)
+        counts = Counts(**Counter(finding.verdict for finding in findings if finding.relation))
+        return Result(
+            document.id,
+            anomaly,
+            None if topic is None else sigmoid(topic),
+            None if fact is None else sigmoid(fact),
+            anomaly > THRESHOLD,
+            counts.supported + counts.contradicted > 0,
+            counts,
+            tuple(findings),
+            labels,
+        )
+
+
+def _fact_score(sections: list[dict[int, float]]) -> float:
+    """The log of the odds that some mention is wrong."""
+    return float(np.logaddexp.reduce([NOTHING_NAMED, *(logit for logits in sections for logit in logits.values())]))

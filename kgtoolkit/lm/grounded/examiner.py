@@ -1,0 +1,168 @@
+"""Examining documents: link, cut into sections, read, and compare the claims with the graph."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from kgtoolkit.documents import Document, Mention
+from kgtoolkit.kg.checking.compare import Comparer
+from kgtoolkit.kg.checking.relations import Relation, apply_overrides, read_overrides
+from kgtoolkit.kg.checking.view import GraphView
+from kgtoolkit.linking.alignment import Aligner, Window
+from kgtoolkit.lm.detector import Knowledge
+from kgtoolkit.lm.grounded.claims import Reading, admissible, decide, namesakes, read_claims
+from kgtoolkit.lm.grounded.clues import Clues
+from kgtoolkit.lm.grounded.company import Company
+from kgtoolkit.lm.grounded.engines import Read, open_engine
+from kgtoolkit.lm.grounded.inputs import Inputs, inputs_of
+from kgtoolkit.lm.grounded.model import TOKENIZER, Model
+from kgtoolkit.lm.grounded.sections import SECTION_CHARACTERS, Section, cut, pairs_of
+from kgtoolkit.lm.grounded.topic import pool
+
+CHUNK = 32
+"""Documents are linked, and sections checked, this many at a time while the encoder works on others."""
+AHEAD = 4
+
+
+class Examined(Struct, frozen=True):
+    section: Section
+    topic: NDArray[np.float32]
+    readings: list[Reading] = []
+    clues: NDArray[np.float32] | None = None
+
+
+class _Started(Struct, frozen=True):
+    owners: Sequence[int]
+    sections: Sequence[Section]
+    inputs: Sequence[Inputs]
+    reads: Iterable[Read]
+
+
+class Examiner:
+    def __init__(self, folder: Path, model: Model, knowledge: Knowledge | None, company: Company) -> None:
+        self._engine = open_engine(folder, model)
+        self._aligner = Aligner(Tokenizer.from_file(str(folder / TOKENIZER)), model.tokens, 0, copy=False)
+        self._model, self._class_rows, self._allowed = model, model.class_rows, admissible(model.relations)
+        self._checker = _Checker(knowledge, company) if knowledge and model.relations else None
+
+    @property
+    def view(self) -> GraphView | None:
+        """It holds the entities of the latest batch."""
+        return self._checker.view if self._checker else None
+
+    def examine(self, documents: Sequence[Document]) -> list[list[Examined]]:
+        """Each document's sections."""
+        if self._checker:
+            self._checker.refresh(self._model.relations)
+        examined: list[list[Examined]] = [[] for _ in documents]
+        pieces, started = self._sections(documents), []
+        while (chunk := list(islice(pieces, CHUNK))) or started:
+            if chunk:
+                started.append(self._start(chunk))
+            if len(started) > AHEAD or not chunk:
+                oldest = started.pop(0)
+                for owner, section in zip(oldest.owners, self._finish(oldest), strict=True):
+                    examined[owner].append(section)
+        return examined
+
+    def _sections(self, documents: Sequence[Document]) -> Iterator[tuple[int, Section, Window]]:
+        for first in range(0, len(documents), CHUNK):
+            chunk = documents[first : first + CHUNK]
+            linked, subjects = self._checker.link(chunk) if self._checker else ([[]] * len(chunk), [None] * len(chunk))
+            fitted = fit_sections([document.text for document in chunk], linked, subjects, self._aligner)
+            yield from ((owner, *piece) for owner, pieces in enumerate(fitted, first) for piece in pieces)
+
+    def _start(self, chunk: list[tuple[int, Section, Window]]) -> _Started:
+        owners, sections, _ = zip(*chunk, strict=True)
+        inputs = [
+            inputs_of(section, window, pairs_of(section), self.view, self._class_rows) for _, section, window in chunk
+        ]
+        return _Started(owners, sections, inputs, self._engine(inputs))
+
+    def _finish(self, started: _Started) -> list[Examined]:
+        if not (checker := self._checker):
+            return [
+                Examined(section, read.topic) for section, read in zip(started.sections, started.reads, strict=True)
+            ]
+        checker.clues.prepare((m.key for section in started.sections for m in section.mentions), checker.comparer)
+        reads = list(started.reads)
+        readings = [
+            read_claims(section, inputs.pairs, read.relations, read.negated, checker.relations, self._allowed)
+            for section, inputs, read in zip(started.sections, started.inputs, reads, strict=True)
+        ]
+        return checker.check(started.sections, reads, readings)
+
+
+class _Checker:
+    """The examiner's side that needs a graph."""
+
+    def __init__(self, knowledge: Knowledge, company: Company) -> None:
+        self._knowledge = knowledge
+        self.view = GraphView(knowledge.store, knowledge.vocabulary)
+        self.clues = Clues(knowledge, company)
+        self.relations: list[Relation] = []
+        self.comparer = Comparer(self.view, ())
+
+    def refresh(self, learnt: list[Relation]) -> None:
+        relations = apply_overrides(learnt, read_overrides(self._knowledge.overrides))
+        self.view.refresh(force=bool(self.relations) and relations != self.relations)
+        self.relations, self.comparer = relations, Comparer(self.view, relations)
+
+    def link(self, documents: Sequence[Document]) -> tuple[list[list[Mention]], list[Mention | None]]:
+        return link(documents, self._knowledge, self.comparer)
+
+    def check(self, sections: Sequence[Section], reads: list[Read], readings: list[list[Reading]]) -> list[Examined]:
+        flat = [reading for found in readings for reading in found]
+        claims = [reading.claim for reading in flat]
+        claims += [c for s, found in zip(sections, readings, strict=True) for r in found for c in namesakes(s, r)]
+        self.comparer.load_claims(claims)
+        plausible, examined = iter(self.clues.plausibility(flat)), []
+        for section, read, found in zip(sections, reads, readings, strict=True):
+            decide(section, found, self.comparer)
+            own = list(islice(plausible, len(found)))
+            clues = self.clues.of(section, read.swapped, found, own) if section.mentions else None
+            examined.append(Examined(section, read.topic, found, clues))
+        return examined
+
+
+def link(
+    documents: Sequence[Document], knowledge: Knowledge, comparer: Comparer
+) -> tuple[list[list[Mention]], list[Mention | None]]:
+    """Each document's mentions and its given subject, with their entities loaded."""
+    linked = knowledge.linker.link(documents, concepts=True)
+    ids = [document.subject for document in documents if document.subject]
+    keys = dict(zip(ids, knowledge.store.keys(ids).tolist(), strict=True)) if ids else {}
+    comparer.load([*keys.values(), *(mention.key for mentions in linked for mention in mentions)])
+    nodes = {id_: comparer.view[key] for id_, key in keys.items() if key >= 0}
+    subjects = {id_: Mention(0, 0, node.label, node.id, node.key, 1.0, "given") for id_, node in nodes.items()}
+    return linked, [subjects.get(document.subject or "") for document in documents]
+
+
+def fit_sections(
+    texts: Sequence[str],
+    linked: Sequence[Sequence[Mention]],
+    subjects: Sequence[Mention | None],
+    aligner: Aligner,
+    limit: int = SECTION_CHARACTERS,
+) -> list[list[tuple[Section, Window]]]:
+    """Each text's sections with their tokens. Text that takes many tokens a character is cut again, shorter."""
+    sections = [cut(*given, limit) for given in zip(texts, linked, subjects, strict=True)]
+    windows = iter(aligner.windows([section.text for found in sections for section in found]))
+    fitted = []
+    for position, found in enumerate(sections):
+        own = list(islice(windows, len(found)))
+        if limit > 16 and any(len(tokens) > 1 for tokens in own):
+            one = slice(position, position + 1)
+            fitted += fit_sections(texts[one], linked[one], subjects[one], aligner, limit // 2)
+        else:
+            fitted.append([(section, tokens[0]) for section, tokens in zip(found, own, strict=True)])
+    return fitted
+
+
+def topic_of(examined: Sequence[Examined]) -> NDArray[np.float32]:
+    return pool([part.topic for part in examined], [len(part.section.text) for part in examined])

@@ -1,0 +1,175 @@
+"""Training `grounded`, stage by stage. With no corpus there is no topic score; with no graph, no fact score."""
+
+import random
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import numpy as np
+import torch
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+from safetensors.numpy import save_file
+from safetensors.torch import save_model
+from tokenizers import Tokenizer
+
+from kgtoolkit.documents import Document
+from kgtoolkit.errors import InputError, NotReadyError
+from kgtoolkit.kg.checking.compare import Comparer
+from kgtoolkit.kg.checking.survey import Survey, survey
+from kgtoolkit.kg.checking.view import GraphView
+from kgtoolkit.linking.alignment import Aligner
+from kgtoolkit.lm.detector import Knowledge, TrainSettings
+from kgtoolkit.lm.encoder import load_encoder
+from kgtoolkit.lm.export import export
+from kgtoolkit.lm.grounded import tuning
+from kgtoolkit.lm.grounded.company import Company
+from kgtoolkit.lm.grounded.detector import Grounded
+from kgtoolkit.lm.grounded.examiner import Examiner, topic_of
+from kgtoolkit.lm.grounded.inputs import CLASSES_A_MENTION, Inputs
+from kgtoolkit.lm.grounded.judge import train_judge
+from kgtoolkit.lm.grounded.model import ARRAYS, JUDGE, READER, RECORD, TOKENIZER, WEIGHTS, Model
+from kgtoolkit.lm.grounded.network import Reader
+from kgtoolkit.lm.grounded.schooling import School
+from kgtoolkit.lm.grounded.topic import Topic
+from kgtoolkit.lm.options import parse_options
+from kgtoolkit.lm.swaps import Swapper
+from kgtoolkit.lm.training import is_first_process
+from kgtoolkit.progress import say
+
+EPOCHS = 3.0
+MOST_DOCUMENTS = 50_000
+LEAST_DOCUMENTS = 10
+MOST_HELD = 2400
+TOPIC_DOCUMENTS = 5000
+KNOWN_CLASSES = 500
+
+
+class Options(Struct, frozen=True):
+    layers: Annotated[int, Meta(ge=1)] = 4
+    """How many of the encoder's layers read claims. The lower half stays frozen."""
+    sentences: Annotated[int, Meta(ge=0)] | None = None
+    """How many texts to write from the graph; by default, more for a graph with more relations."""
+    trials: Annotated[int, Meta(ge=20)] = 1000
+    """The least number of normal texts for the judge and the thresholds. Written ones make up what the corpus lacks."""
+
+
+def train_grounded(
+    corpus: Sequence[Document], knowledge: Knowledge | None, settings: TrainSettings, folder: Path
+) -> None:
+    options, rng = parse_options(Options(), settings.options), random.Random(settings.seed)
+    torch.manual_seed(settings.seed)
+    documents = [document for document in corpus if document.text.strip()]
+    documents = rng.sample(documents, min(len(documents), MOST_DOCUMENTS))
+    if knowledge:
+        _train_on_graph(documents, knowledge, settings, options, folder, rng)
+    elif len(documents) >= LEAST_DOCUMENTS:
+        _train_topic(documents, settings, folder)
+    elif documents:
+        raise InputError(f"the corpus holds {len(documents)} documents, and without a graph it needs {LEAST_DOCUMENTS}")
+    else:
+        raise NotReadyError("there is nothing to learn from: run `kgtoolkit ingest` first, or give `train` a corpus")
+
+
+def _train_topic(documents: list[Document], settings: TrainSettings, folder: Path) -> None:
+    encoder, tokenizer = load_encoder(settings.encoder)
+    model = Model(_tokens(encoder), encoder.config.num_hidden_layers)
+    _save_reader(Reader(encoder, model.frozen, 0, 0), tokenizer, folder)
+    held, company = min(len(documents) // 8 + 1, MOST_HELD // 2), Company.count([])
+    topic = _fit_topic(Examiner(folder, model, None, company), documents[held:], views=1)
+    _finish(model, company, topic, documents[:held], None, settings, folder)
+
+
+def _train_on_graph(
+    documents: list[Document],
+    knowledge: Knowledge,
+    settings: TrainSettings,
+    options: Options,
+    folder: Path,
+    rng: random.Random,
+) -> None:
+    view = GraphView(knowledge.store, knowledge.vocabulary)
+    found = survey(view)
+    if not found.relations:
+        raise InputError(
+            "the graph has no facts whose values are entities, dates or numbers, so nothing can be checked"
+        )
+    comparer = Comparer(view, found.relations)
+    encoder, tokenizer = load_encoder(
+        settings.encoder, options.layers, attention_probs_dropout_prob=0.0, hidden_dropout_prob=0.0
+    )
+    model = Model(
+        _tokens(encoder), encoder.config.num_hidden_layers // 2, found.relations, list(found.coverage)[:KNOWN_CLASSES]
+    )
+    split = min(len(documents) // 5, MOST_HELD)
+    held, taught = documents[:split], documents[split:]
+
+    school = School(taught, knowledge, comparer, found, model, Aligner(tokenizer, model.tokens, 0), settings.seed)
+    if not school.writer and not school.sections:
+        raise InputError(
+            "the graph's relations have no names to learn from: add labels for them, or give `train` a corpus"
+        )
+    reader = Reader(encoder, model.frozen, len(model.relations), len(model.classes))
+    sentences = _sentences(found) if options.sentences is None else options.sentences
+    school.teach(reader, EPOCHS if settings.epochs is None else settings.epochs, sentences)
+    _save_reader(reader, tokenizer, folder)
+    del reader, encoder
+
+    company = Company.count(school.sections)
+    examiner = Examiner(folder, model, knowledge, company)
+    examined = [part for parts in tuning.examine_all(examiner, held, "Reading held-out text") for part in parts]
+    model = replace(model, relations=tuning.observe(model.relations, examined, comparer))
+    topical = len(documents) >= LEAST_DOCUMENTS
+    topic = _fit_topic(examiner, taught, views=3) if topical else None
+    if documents and not topical:
+        say(f"The topic score is off: it needs a corpus of at least {LEAST_DOCUMENTS} documents.")
+
+    count = max(options.trials - len(held), options.trials // 2) if school.writer else 0
+    written = [school.writer.write(normal=True).section for _ in range(count)]
+    swapper = Swapper(view, (section.mentions for section in school.sections + written))
+    texts = [Document("", section.text) for section in written]
+    examiner = Examiner(folder, model, knowledge, company)
+    trials = held[len(held) // 3 :] + texts[len(texts) // 3 :]
+    train_judge(tuning.cases(examiner, trials or taught, knowledge, comparer, swapper, rng), folder / JUDGE, rng)
+    normal = tuning.of_all_lengths(held[: len(held) // 3], rng) + texts[: len(texts) // 3]
+    _finish(model, company, topic, normal or taught, knowledge, settings, folder)
+
+
+def _sentences(found: Survey) -> int:
+    return min(int(4000 * len(found.relations) ** 0.5), 70_000)
+
+
+def _tokens(encoder: torch.nn.Module) -> int:
+    # Some encoders keep their first two positions for padding.
+    return min(getattr(encoder.config, "max_position_embeddings", 512), 512) - 2
+
+
+def _save_reader(reader: Reader, tokenizer: Tokenizer, folder: Path) -> None:
+    tokenizer.save(str(folder / TOKENIZER))
+    reader.encoder.config.save_pretrained(folder)
+    save_model(reader, str(folder / WEIGHTS))
+    shapes = ((1, 30), (2, 3), (2, 1 + CLASSES_A_MENTION), (2, 5))
+    example = {name: torch.ones(shape, dtype=torch.int64) for name, shape in zip(Inputs._fields, shapes, strict=True)}
+    export(reader, example, folder / READER, free=(0, 1))
+
+
+def _fit_topic(examiner: Examiner, documents: list[Document], views: int) -> Topic:
+    examined = tuning.examine_all(examiner, documents[:TOPIC_DOCUMENTS], "Learning the topics")
+    return Topic.fit(np.stack([topic_of(parts)[:views] for parts in examined]))
+
+
+def _finish(
+    model: Model,
+    company: Company,
+    topic: Topic | None,
+    normal: list[Document],
+    knowledge: Knowledge | None,
+    settings: TrainSettings,
+    folder: Path,
+) -> None:
+    if is_first_process():
+        save_file(company._asdict() | (topic._asdict() if topic else {}), folder / ARRAYS)
+        (folder / RECORD).write_bytes(msgspec.json.encode(model))
+        model = tuning.calibrate(Grounded(folder, knowledge), model, normal, topic is not None, settings.flag_share)
+        (folder / RECORD).write_bytes(msgspec.json.encode(model))
