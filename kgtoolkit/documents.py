@@ -39,3 +39,9 @@ class Mention(Struct, frozen=True):
     confidence: float = 0.0
     form: Form = "name"
     runners_up: tuple[Candidate, ...] = ()
+
+    def candidates(self) -> list[Candidate]:
+        """Its entity, if it has one, then the runners-up."""
+        return (
+            [Candidate(self.entity, self.key, self.confidence), *self.runners_up] if self.entity else [*self.runners_up]
+        )

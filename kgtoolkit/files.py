@@ -59,7 +59,7 @@ class _Raw(io.RawIOBase):
             data = self._read(len(buffer))
         except EOFError:
             raise InputError(f"{self.name}: the compressed file is cut short") from None
-        except (OSError, isal_zlib.error) as error:
+        except (OSError, isal_zlib.error) as error:  # type: ignore[misc]
             raise InputError(f"{self.name}: the file is damaged or cannot be read ({error})") from None
         buffer[: len(data)] = data
         return len(data)

@@ -4,7 +4,7 @@ import io
 import sys
 from collections.abc import Sequence
 
-from kgtoolkit.cli import evaluation, graph, serve, status, text, vectors  # noqa: F401  (importing registers the commands)
+from kgtoolkit.cli import checking, evaluation, graph, serve, status, text, vectors  # noqa: F401  (importing registers the commands)
 from kgtoolkit.cli.app import app
 from kgtoolkit.errors import KgtoolkitError
 from kgtoolkit.progress import printable

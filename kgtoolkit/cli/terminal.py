@@ -52,12 +52,7 @@ def print_linked(linked: Linked) -> None:
     body = []
     for mention in linked.mentions:
         text = _styled(_one_line(mention.text), bold=True)
-        if mention.entity is None:
-            body.append(f"{text}: not in the graph")
-            continue
-        best, *others = (
-            _one_line(f"{choice(linked, each.entity or '')} {each.confidence:.0%}")
-            for each in (mention, *mention.runners_up)
-        )
-        body.append(f"{text} → {printable(best)}" + "".join(_styled(f"\n    or {each}", dim=True) for each in others))
+        choices = [_one_line(f"{choice(linked, each.entity)} {each.confidence:.0%}") for each in mention.candidates()]
+        best = f" → {printable(choices.pop(0))}" if mention.entity else ": not in the graph"
+        body.append(text + best + "".join(_styled(f"\n    or {each}", dim=True) for each in choices))
     _print(_styled(_one_line(linked.id), bold=True), [_marked(linked, marks(linked)), *dict.fromkeys(body)])

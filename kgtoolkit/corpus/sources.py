@@ -45,7 +45,7 @@ def files_in(path: os.PathLike[str]) -> list[Path]:
 
 def paths_of(sources: Sources) -> list[Path] | None:
     """Every file, if the sources are paths and nothing else."""
-    items = sources if isinstance(sources, list | tuple) else [sources]
+    items: Sequence[Any] = sources if isinstance(sources, list | tuple) else [sources]
     if all(isinstance(item, os.PathLike) for item in items):
         return [file for item in items for file in files_in(item)]
     return None

@@ -145,8 +145,8 @@ def create_app(workspace: Workspace, *, token: str | None = None, method: str | 
     @app.post("/marked", include_in_schema=False)
     async def marked(request: Request) -> Response:
         body = await _body(request, _PageRequest)
-        prose = {"text": str, "markdown": markup.markdown_prose, "html": markup.html_prose}[body.format]
-        text = await run_in_threadpool(prose, body.text)
+        prose = markup.markdown_prose if body.format == "markdown" else markup.html_prose
+        text = body.text if body.format == "text" else await run_in_threadpool(prose, body.text)
         if len(text) > MAX_PAGE_CHARACTERS:
             raise HTTPException(
                 413, f"The page takes {MAX_PAGE_CHARACTERS:,} characters; use kgtoolkit score for more."

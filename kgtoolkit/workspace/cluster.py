@@ -100,7 +100,7 @@ def connected(address: str) -> Iterator[Any]:
             except ImportError:
                 raise NotReadyError("--ray needs Ray: run `pip install 'kgtoolkit[ray]'` first") from None
             if not ray.is_initialized():
-                alone = {"include_dashboard": False, "_node_ip_address": "127.0.0.1"} if private else {}
+                alone: Any = {"include_dashboard": False, "_node_ip_address": "127.0.0.1"} if private else {}
                 try:
                     ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **alone)
                 except (ConnectionError, ValueError) as error:

@@ -110,7 +110,7 @@ class DetectionVerbs(LinkVerbs, VectorVerbs):
             return None
         space = folder / "space"
         vectors = self.vectors(space.read_text()) if space.exists() else None
-        return Knowledge(self.store, self.linker, self.vocabulary, vectors, self.path / "relations.json")
+        return Knowledge(self.store, self.linker, self.vocabulary, vectors, self.overrides_file)
 
     def models(self) -> dict[str, Model]:
         """The trained models by name."""

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar, Unpack
 
+import msgspec
+
 from kgtoolkit import corpus
 from kgtoolkit.corpus.batching import batches, bursts
 from kgtoolkit.corpus.sources import paths_of
@@ -29,6 +31,14 @@ class Job(Generic[R]):
 
     kind: type[R]
     model: str | None = None
+
+
+def _of_nothing(reading: Any) -> Any:
+    """An empty document is unlike any training text, but there is nothing odd in it."""
+    if not isinstance(reading, Result):
+        return reading
+    parts = {name: 0.0 for name in ("anomaly", "topic_anomaly", "fact_anomaly") if getattr(reading, name) is not None}
+    return msgspec.structs.replace(reading, flagged=False, **parts)
 
 
 class DocumentVerbs(DetectionVerbs):
@@ -77,28 +87,30 @@ class DocumentVerbs(DetectionVerbs):
                 waiting.append(batch)
                 yield batch
 
-        done: Iterator[Sequence[Any]]
-        done = map(self._linked, noted()) if job.kind is Linked else self.detector(job.model).score(noted())
+        done: Iterator[Sequence[Any]] = (
+            map(self._linked, noted()) if job.kind is Linked else self.detector(job.model).score(noted())
+        )
         for readings in done:
-            yield list(zip(waiting.popleft(), readings, strict=True))
+            pairs = zip(waiting.popleft(), readings, strict=True)
+            yield [(document, found if document.text.strip() else _of_nothing(found)) for document, found in pairs]
 
     def _linked(self, documents: Sequence[Document]) -> list[Linked]:
         found: Sequence[Sequence[Mention]] = self.linker.link(documents)
-        keys = {each.key for mentions in found for mention in mentions for each in (mention, *mention.runners_up)}
-        table = self.store.entities(sorted(keys - {-1}))
+        keys = {each.key for mentions in found for mention in mentions for each in mention.candidates()}
+        table = self.store.entities(sorted(keys))
         ids = table["id"].to_pylist()
         labels, descriptions = (
             dict(zip(ids, table[name].to_pylist(), strict=True)) for name in ("label", "description")
         )
 
         def linked(document: Document, mentions: Sequence[Mention]) -> Linked:
-            rivals = [each.entity for one in mentions if one.runners_up for each in (one, *one.runners_up)]
+            rivals = [each.entity for one in mentions if one.runners_up for each in one.candidates()]
             named = [mention.entity for mention in mentions] + rivals
             return Linked(
                 document.id,
                 tuple(mentions),
                 {entity: label for entity in named if entity and (label := labels.get(entity))},
-                {entity: about for entity in rivals if entity and (about := descriptions.get(entity))},
+                {entity: about for entity in rivals if (about := descriptions.get(entity))},
             )
 
         return list(map(linked, documents, found))
