@@ -4,10 +4,33 @@ import io
 import sys
 from collections.abc import Sequence
 
+from typer.main import get_command_name
+
 from kgtoolkit.cli import checking, evaluation, graph, serve, status, text, vectors  # noqa: F401  (importing registers the commands)
 from kgtoolkit.cli.app import app
 from kgtoolkit.errors import KgtoolkitError
 from kgtoolkit.progress import printable
+
+_SECTIONS = {
+    "Getting started": ("demo", "status"),
+    "The graph": ("ingest", "show", "edit", "path", "export"),
+    "Checking text": ("link", "train", "score", "serve", "relations"),
+    "Measuring": ("evaluate", "corrupt"),
+    "Entity vectors": ("embed", "predict", "similar", "plausibility", "export-vectors"),
+}
+
+
+def _arrange_help() -> None:
+    """Lists the commands in the order of their use, with any that have no section last."""
+    sections = {name: section for section, names in _SECTIONS.items() for name in names}
+    order = [*sections, None]
+    for command in app.registered_commands:
+        command.name = command.name or get_command_name(getattr(command.callback, "__name__", ""))
+        command.rich_help_panel = sections.get(command.name)
+    app.registered_commands.sort(key=lambda command: order.index(command.name if command.name in sections else None))
+
+
+_arrange_help()
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -1,6 +1,7 @@
 """The typer application, and the options that every command shares."""
 
 import sys
+from importlib import metadata
 from pathlib import Path
 from typing import Annotated
 
@@ -20,6 +21,19 @@ WorkspaceOption = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 SeedOption = Annotated[int, typer.Option(help="Makes the run repeatable.")]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"kgtoolkit {metadata.version('kgtoolkit')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
 
 
 def print_json(record: object) -> None:
