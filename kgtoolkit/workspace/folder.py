@@ -24,6 +24,7 @@ class Folder:
         self.names_folder = self.path / "names"
         self.vectors_folder = self.path / "vectors"
         self.models_folder = self.path / "models"
+        self.overrides_file = self.path / "relations.json"
         self._stamp = self.path / "workspace.json"
         if self.path.is_file():
             raise InputError(f"{self.path}: a workspace is a folder, and this is a file")
