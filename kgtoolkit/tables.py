@@ -5,7 +5,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 
 from kgtoolkit.errors import InputError
 from kgtoolkit.files import as_text, check_text
@@ -25,6 +25,11 @@ csv.field_size_limit(max(MAX_CELL, csv.field_size_limit()))
 def column_name(cell: str) -> str:
     """A header cell as it is compared: `Start_Date ` gives `start date`."""
     return " ".join(cell.replace("_", " ").casefold().split())
+
+
+def inert(cell: Any) -> Any:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
 def _filled(cells: list[str]) -> int:

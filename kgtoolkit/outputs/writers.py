@@ -16,6 +16,7 @@ from kgtoolkit.errors import InputError
 from kgtoolkit.files import COMPRESSED, name_of, suffix_of
 from kgtoolkit.outputs.rows import COLUMNS, rows
 from kgtoolkit.results import Reading
+from kgtoolkit.tables import inert
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -38,18 +39,13 @@ def _json_list(file: IO[bytes], kind: type[Reading]) -> Iterator[Write]:
     file.write(b"\n]\n")
 
 
-def _inert(cell: Any) -> Any:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
-
-
 def _delimited(separator: str) -> Callable[[IO[bytes], type[Reading]], AbstractContextManager[Write]]:
     @contextmanager
     def write(file: IO[bytes], kind: type[Reading]) -> Iterator[Write]:
         # Every text is quoted, so that it stays one cell where a spreadsheet expects another separator.
         writer = csv.writer(codecs.getwriter("utf-8")(file), delimiter=separator, quoting=csv.QUOTE_NONNUMERIC)
         writer.writerow(COLUMNS[kind])
-        yield lambda reading: writer.writerows(map(_inert, row) for row in rows(reading))
+        yield lambda reading: writer.writerows(map(inert, row) for row in rows(reading))
 
     return write
 
