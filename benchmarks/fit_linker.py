@@ -4,68 +4,99 @@ python benchmarks/fit_linker.py ../shared/data
 """
 
 import json
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from random import Random
 
+import fit_linker_context as context
 import linking_data
+import msgspec
 import numpy as np
-from scipy.optimize import minimize
+import torch
 
 from kgtoolkit import Document, Link
 from kgtoolkit.linking import ranker
-from kgtoolkit.linking.arrays import Array, borders
+from kgtoolkit.linking.arrays import Array
 from kgtoolkit.linking.batch import Batch
-from kgtoolkit.linking.indexing import Kind
+from kgtoolkit.linking.indexing import Kind, Trait, fame
 from kgtoolkit.linking.language import RESOURCES
 from kgtoolkit.linking.lessons import Lessons
 from kgtoolkit.linking.linker import Linker
 from kgtoolkit.linking.titles import resolve
+from kgtoolkit.linking.words import name_hashes, short
 
 PRIOR = json.loads((linking_data.HERE / "fit_linker_prior.json").read_text())
 """Weights set by reasoning. The fit is drawn towards them, and they stand where the data says nothing."""
-PULL = 12.0
+HIDDEN, STEPS, PULL, DECAY = 32, 400, 8.0, 16.0
+
+CLAIMS = [
+    "{city} lies in {country}.",
+    "{city} is a town in {country}.",
+    "{city} is the capital of {country}.",
+    "The largest city of {country} is {city}.",
+    "{person} was born in {city}.",
+    "{person} married {person}.",
+    "{surname} died in {city}.",
+    "{surname} was a citizen of {country}.",
+    "{surname}'s father was {person}.",
+    "{city} is the home town of {surname}.",
+]
 
 Example = tuple[Array, Array, float]  # (options, features), whether each option is right, and the example's weight
 
 
 def examples(
-    linker: Linker, documents: Sequence[Document], lessons: Lessons, weight: float, complete: bool = False
+    linker: Linker, documents: Sequence[Document], lessons: Lessons, weight: float, unlinked: float
 ) -> Iterator[Example]:
     """The mentions that the documents' links label, found with the links hidden.
 
-    A capitalised common word with no link means nothing; if the labels are `complete`, so does any other.
+    `unlinked` is how surely a name with no link is no entity's: 1 where the labels are complete. Wikipedia's editors
+    link what is little known at least once, so there it holds for names that the article never links.
     """
     index, _ = linker.refresh()
-    keys = resolve([link.entity for document in documents for link in document.links], linker.store, index)
-    for start in range(0, len(documents), 400):
-        part = documents[start : start + 400]
-        batch = Batch([Document(d.id, d.text) for d in part], linker.store, index, lessons, concepts=False)
-        reading, words, spans = batch.reading, batch.reading.words, batch.spans
-        matrix = np.column_stack([batch.features[name] for name in PRIOR]).astype(float)
+    for document in documents:
+        keys = resolve([link.entity for link in document.links] + [document.subject or ""], linker.store, index)
+        batch = Batch([Document(document.id, document.text)], linker.store, index, lessons, concepts=False)
+        if not batch.features.size:
+            continue
+        reading, words, spans, evidence = batch.reading, batch.reading.words, batch.spans, batch.evidence
+        matrix = batch.features[[ranker.default_ranker().rows[name] for name in PRIOR]].T
         cuts = spans.options.spans.searchsorted(np.arange(len(spans.first) + 1))
-        for first, last, whole, low, high in zip(spans.first, spans.last, spans.whole, cuts, cuts[1:], strict=False):
-            document, origin = part[words.owners[first]], words.origins[words.owners[first]]
-            begin, ends = words.starts[first] - origin, words.ends[[last - 1, whole - 1]] - origin
-            links = [link for link in document.links if link.start < ends[0] and begin < link.end]
-            rows = low + np.flatnonzero(~spans.options.concept[low:high])
-            if not len(rows) or not (reading.capital[first] or complete):
+        covering = {place: link for link in document.links for place in range(link.start, link.end)}
+        judged = " ".join([document.subject or "", *keys, *(document.text[k.start : k.end] for k in document.links)])
+        batch.mentions()
+        for choice, last, whole, low, high in zip(batch.choices, spans.last, spans.whole, cuts, cuts[1:], strict=False):
+            begin, ends = words.starts[choice.first] - 1, words.ends[[last - 1, whole - 1]] - 1
+            rows, link = low + np.flatnonzero(~spans.options.concept[low:high]), covering.get(begin)
+            if not len(rows) or choice.form == "short" or not (reading.capital[choice.first] or unlinked == 1):
                 continue
-            if not links and (complete or (last - first == 1 and reading.opening[first] and not reading.named[first])):
-                yield matrix[rows], np.zeros(len(rows), bool), weight
-            elif links and links[0].start == begin and any(0 <= links[0].end - end <= 1 for end in ends):
-                title, text = links[0].entity, document.text[begin : links[0].end]
-                right, demonyms = batch.evidence.keys[rows] == keys[title], batch.evidence.kind[rows] == Kind.DEMONYM
+            demonyms, nothing = evidence.kind[rows] == Kind.DEMONYM, np.zeros(len(rows), bool)
+            text = document.text[begin : ends[0]]
+            if link is None:
+                ordinary = (
+                    last - choice.first == 1 and reading.common[choice.first] and not reading.telling[choice.first]
+                )
+                obscure = spans.options.entities["uses"][rows].max() < 30 and not demonyms.any()
+                if unlinked == 1 or (unlinked and ordinary and text not in judged):
+                    yield matrix[rows], nothing, weight
+                elif unlinked and obscure and text not in judged and not set(evidence.keys[rows]) & set(keys.values()):
+                    judged += f" {text}"
+                    yield matrix[rows], nothing, weight * unlinked
+            elif link.start == begin and any(0 <= link.end - end <= 1 for end in ends):
+                right = evidence.keys[rows] == keys[link.entity]
                 # Wikipedia links a nationality to the country, its people or its culture, as the editor pleases.
-                clear = not demonyms.any() or (right & demonyms).any() or (right.any() and title.endswith("language"))
-                if complete or (clear and (right.any() or is_namesake(text, title))):
+                language = right.any() and link.entity.endswith("language")
+                clear = not demonyms.any() or (right & demonyms).any() or language
+                if unlinked == 1 or (clear and (right.any() or is_namesake(text, link.entity))):
                     yield matrix[rows], right, weight
 
 
 def is_namesake(text: str, title: str) -> bool:
     """Whether a link leads to something of that name, and not to a related topic, as "Iran" to "History of Iran"."""
     longer = title.istitle() and (title.endswith(f" {text}") or title.startswith(f"{text} "))
-    return title.startswith((f"{text} (", f"{text}, ")) or longer or (title == text)
+    return title.startswith((f"{text} (", f"{text}, ")) or longer or title == text or text.isupper()
 
 
 def swapped(data: Path) -> list[Document]:
@@ -82,61 +113,109 @@ def swapped(data: Path) -> list[Document]:
     ]
 
 
+def invented(linker: Linker, count: int) -> list[Document]:
+    """Short claims on random entities, so nearly all false. A name means the bearer that is clearly best known."""
+    index, random = linker.refresh()[0], Random(0)
+    keys = np.arange(index.size)
+    entities = index.entities(keys)
+    traits, renown = entities["traits"], fame(entities)
+    places = np.isin(index.entities(entities["type"])["head"], short(name_hashes(["city", "town", "capital"])))
+    people = traits & Trait.PERSON.value > 0
+    pools = {
+        "city": places & (renown > 1.5),
+        "country": traits & Trait.NATION.value > 0,
+        "person": people & (renown > 2.5),
+        "surname": people & (renown > 3.8),
+    }
+    names: dict[str, list[tuple[str, str]]] = {}
+    for slot, pool in pools.items():
+        rows = [row for row in linker.store.entities(keys[pool]).to_pylist() if row["label"]]
+        written = [
+            row["label"].split()[-1] if slot == "surname" else re.split(r",| \(", row["label"])[0] for row in rows
+        ]
+        owners, bearers = index.bearers(name_hashes(written))
+        others = bearers["key"] != np.array([row["key"] for row in rows])[owners]
+        others &= (bearers["kind"] != Kind.FORENAME) & (traits[bearers["key"]] & Trait.COMMON.value == 0)
+        rivals = np.zeros(len(rows))
+        np.maximum.at(rivals, owners[others], renown[bearers["key"][others]])
+        clear = zip(written, rows, rivals, strict=True)
+        names[slot] = [(name, row["id"]) for name, row, rival in clear if renown[row["key"]] > rival + 0.7]
+    claims = (
+        re.sub(r"{(\w+)}", lambda slot: "[{}|{}]".format(*random.choice(names[slot[1]])), random.choice(CLAIMS))
+        for _ in range(count)
+    )
+    return [linking_data.labelled(str(number), claim) for number, claim in enumerate(claims)]
+
+
 def lessons_of(linker: Linker, documents: Sequence[Document]) -> Lessons:
     index, _ = linker.refresh()
     parts = (documents[start : start + 400] for start in range(0, len(documents), 400))
     return Lessons.total([Batch(p, linker.store, index, Lessons(), False).lessons(Lessons().read) for p in parts])
 
 
-def fit_weights(found: Sequence[Example]) -> dict[str, float]:
-    matrix, right = (np.concatenate([example[column] for example in found]) for column in (0, 1))
-    groups = np.repeat(np.arange(len(found)), [len(example[1]) for example in found])
-    weights, prior = np.array([example[2] for example in found]), np.array(list(PRIOR.values()))
-    starts, none_right = np.flatnonzero(borders(groups)), np.bincount(groups, right) == 0
+def fit_weights(found: Sequence[Example]) -> ranker.Weights:
+    torch.manual_seed(0)
+    features, right = (torch.tensor(np.concatenate([example[n] for example in found])).float() for n in (0, 1))
+    groups = torch.repeat_interleave(torch.tensor([len(example[1]) for example in found]))
+    weights, prior = torch.tensor([example[2] for example in found]), torch.tensor(list(PRIOR.values()))
+    centres, scales = features.mean(0), features.std(0).clamp(min=0.5)
+    standard = (features - centres) / scales
+    parameters = [prior.clone(), 0.1 * torch.randn(len(prior), HIDDEN), torch.zeros(HIDDEN), 0.1 * torch.randn(HIDDEN)]
+    linear, hidden, biases, outputs = (parameter.requires_grad_() for parameter in parameters)
 
-    def loss(values: Array) -> tuple[float, Array]:
-        chances = ranker.chances(groups, matrix @ values)
-        truth = np.where(none_right, 1 - np.add.reduceat(chances, starts), np.add.reduceat(chances * right, starts))
-        noisy = truth + 0.01  # some labels are wrong, as titles are matched to labels
-        gradient = matrix.T @ ((chances - right) * (weights * truth / noisy)[groups])
-        return -(weights * np.log(noisy)).sum() + PULL / 2 * ((values - prior) ** 2).sum(), gradient + PULL * (
-            values - prior
-        )
+    def total(values: torch.Tensor) -> torch.Tensor:
+        return torch.zeros(len(found)).index_add(0, groups, values)
 
-    result = minimize(loss, prior, jac=True, method="L-BFGS-B")
-    print(f"{len(found):,} mentions, {none_right.mean():.0%} of no entity, loss {result.fun / weights.sum():.3f}")
-    return dict(zip(PRIOR, result.x.round(3).tolist(), strict=True))
+    none_right = total(right) == 0
+    optimiser = torch.optim.Adam(parameters, 0.03)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.05, STEPS)
+    for _ in range(STEPS):
+        odds = (features @ linear + torch.tanh(standard @ hidden + biases) @ outputs).clamp(max=40).exp()
+        truth = (total(odds * right) + none_right) / (total(odds) + 1)
+        loss = -(weights * (truth + 0.01).log()).sum()  # some labels are wrong, as titles are matched to labels
+        penalty = PULL * (linear - prior).square().sum() + DECAY * (hidden.square().sum() + outputs.square().sum())
+        optimiser.zero_grad()
+        (loss + penalty).backward()
+        optimiser.step()
+        schedule.step()
+    print(f"{len(found):,} mentions, {none_right.float().mean():.0%} of no entity, loss {loss / weights.sum():.3f}")
+    hidden = hidden / scales[:, None]
+    used = outputs.abs() > 0.01
+    rows, biases, outputs = (
+        values.double().round(decimals=3).tolist()
+        for values in (torch.column_stack([linear, hidden[:, used]]), (biases - centres @ hidden)[used], outputs[used])
+    )
+    return ranker.Weights(dict(zip(PRIOR, rows, strict=True)), biases, outputs)
 
 
-def fit_ranker(linker: Linker, data: Path, abstracts: Sequence[Document], paragraphs: Sequence[Document]) -> None:
-    own = [document for group in linking_data.sentences(held_out=False).values() for document in group]
-    halves = [[p for p in paragraphs if int(p.id) % 2 == half] for half in (0, 1)]
-    taught = lessons_of(linker, [*abstracts, *halves[0]])
+def fit_ranker(
+    linker: Linker, data: Path, abstracts: Sequence[Document], articles: Sequence[Document], own: Sequence[Document]
+) -> None:
+    taught = lessons_of(linker, [*abstracts, *articles[::2]])
     found = [
-        *examples(linker, paragraphs, Lessons(), 1),
-        *examples(linker, halves[1], taught, 0.5),
-        *examples(linker, swapped(data), Lessons(), 0.3),
-        *examples(linker, own, Lessons(), 5, complete=True),
-        *examples(linker, own, taught, 3, complete=True),
+        *examples(linker, articles, Lessons(), 1, unlinked=0.12),
+        *examples(linker, articles[1::2], taught, 0.5, unlinked=0.12),
+        *examples(linker, swapped(data), Lessons(), 0.3, unlinked=0),
+        *examples(linker, own, Lessons(), 3, unlinked=1),
+        *examples(linker, own, taught, 2, unlinked=1),
+        *examples(linker, invented(linker, 800), Lessons(), 0.7, unlinked=0),
     ]
-    ranker.WEIGHTS.write_text(json.dumps(fit_weights(found), indent=0) + "\n")
-    ranker.default_weights.cache_clear()
+    ranker.WEIGHTS.write_bytes(msgspec.json.encode(fit_weights(found)).replace(b"],", b"],\n") + b"\n")
+    ranker.default_ranker.cache_clear()
 
 
 def main(data: Path) -> None:
-    import fit_linker_context as context
-
     linker = linking_data.wikifacts(data).linker
     abstracts = linking_data.texts(data / "wikifacts/train.jsonl.gz")
-    paragraphs = [
-        paragraph for article in linking_data.articles(data) for paragraph in linking_data.paragraphs(article)
-    ]
+    articles = linking_data.articles(data)
+    paragraphs = [paragraph for article in articles for paragraph in linking_data.paragraphs(article)]
     vocabulary = context.word_vectors(linker, abstracts + paragraphs)
     cases = context.case_counts(abstracts + paragraphs).arrays("cases")
     # The ranker must weigh the vectors on text that they were not fitted to.
     linker.refresh()[0].language.fitted = cases | context.fit(linker, abstracts, vocabulary)
-    fit_ranker(linker, data, abstracts, paragraphs)
-    np.savez(RESOURCES / "en.npz", **cases, **context.fit(linker, abstracts + paragraphs, vocabulary))
+    own = [document for group in linking_data.sentences(held_out=False).values() for document in group]
+    fit_ranker(linker, data, abstracts, articles, own)
+    np.savez(RESOURCES / "en.npz", **cases, **context.fit(linker, abstracts + paragraphs + 3 * own, vocabulary))
 
 
 if __name__ == "__main__":

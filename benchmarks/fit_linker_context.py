@@ -21,8 +21,8 @@ from kgtoolkit.linking.linker import Linker
 from kgtoolkit.linking.words import Words, name_hashes, short
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-NEAR, FAR = 12, 20  # dimensions for the words beside a mention, and for its passage's topic
-WORDS, EPOCHS, STEP = 14_000, 4, 512
+NEAR, FAR = 16, 16  # dimensions for the words beside a mention, and for its passage's topic
+WORDS, EPOCHS, STEP = 14_000, 7, 512
 CUE_WORDS = [5000, 2500, 1000, 5000, 2500, 1000, 500]  # the most frequent words that have a vector in each place
 
 
@@ -64,7 +64,13 @@ def examples(linker: Linker, documents: Sequence[Document]) -> list[Array]:
         batch = Batch(documents[start : start + 200], linker.store, index, Lessons(), concepts=False)
         batch.mentions()
         sure = [
-            c for c in batch.choices if c.key >= 0 and c.confidence > 0.85 and c.form != "concept" and c.first < c.last
+            c
+            for c in batch.choices
+            if c.key >= 0
+            and c.confidence > 0.8
+            and sum(r.confidence for r in c.runners_up) < 0.04
+            and c.form != "concept"
+            and c.first < c.last
         ]
         first, last, keys, demonyms = np.array([(c.first, c.last, c.key, c.form == "demonym") for c in sure]).T
         named = batch.reading.capital[first]
@@ -126,8 +132,10 @@ def fit(linker: Linker, documents: Sequence[Document], vocabulary: tuple[Array, 
     )
     cue_model, topic_model, descriptor_model = models
     inputs = [model.rows(column) for model, column in zip(models, (cues, topics, descriptors), strict=True)]
-    # Countries would otherwise be most of the examples.
-    shares = torch.from_numpy(Table.of_counts(keys)[keys] ** -0.4 * (inputs[2] > 0).any(1).numpy())
+    # Countries, people and towns would otherwise be nearly all of the examples.
+    types = linker.types(keys)
+    rarity = Table.of_counts(keys)[keys] ** -0.3 * Table.of_counts(types)[types] ** -0.2
+    shares = torch.from_numpy(rarity * (inputs[2] > 0).any(1).numpy())
     steps = EPOCHS * len(keys) // STEP
     groups = [
         {"params": [m.maps for m in models], "weight_decay": 0.02},

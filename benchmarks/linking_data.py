@@ -44,6 +44,14 @@ def paragraphs(article: Document) -> Iterator[Document]:
         yield Document(article.id, line[0], tuple(links))
 
 
+def labelled(identifier: str, line: str) -> Document:
+    links = []
+    while mark := _MARK.search(line):
+        links.append(Link(mark.start(), mark.start() + len(mark[1]), mark[2] or mark[1]))
+        line = line[: mark.start()] + mark[1] + line[mark.end() :]
+    return Document(identifier, line, tuple(links))
+
+
 def sentences(held_out: bool) -> dict[str, list[Document]]:
     """This project's own sentences by group, with their labels as links."""
     groups: dict[str, list[Document]] = {}
@@ -51,9 +59,5 @@ def sentences(held_out: bool) -> dict[str, list[Document]]:
         if line.startswith("## "):
             group = groups.setdefault(line[3:], [])
         elif not line.startswith("#") and (number % 3 == 0) == held_out:
-            links = []
-            while mark := _MARK.search(line):
-                links.append(Link(mark.start(), mark.start() + len(mark[1]), mark[2] or mark[1]))
-                line = line[: mark.start()] + mark[1] + line[mark.end() :]
-            group.append(Document(str(number), line, tuple(links)))
+            group.append(labelled(str(number), line))
     return groups

@@ -10,11 +10,11 @@ from kgtoolkit.documents import Candidate, Document, Form, Mention
 from kgtoolkit.errors import InputError
 from kgtoolkit.kg.store import Store
 from kgtoolkit.linking.arrays import Array, Table, borders
-from kgtoolkit.linking.features import Evidence, Features
+from kgtoolkit.linking.features import Evidence
 from kgtoolkit.linking.index import NameIndex
 from kgtoolkit.linking.indexing import LONGEST_NAME, Kind, Trait
 from kgtoolkit.linking.lessons import ANCHOR, Lessons
-from kgtoolkit.linking.ranker import rank
+from kgtoolkit.linking.ranker import default_ranker
 from kgtoolkit.linking.reading import Reading
 from kgtoolkit.linking.references import Choice, References
 from kgtoolkit.linking.spans import Range, find_spans
@@ -56,7 +56,7 @@ class Batch:
             fixed.first: fixed.key for fixed in self.fixed if fixed.key is not None and fixed.first < fixed.last
         }
         self.choices: list[Choice] = []
-        self.features: Features = {}
+        self.features = np.zeros((0, 0))
         if not len(self.reading.words):
             return
         ranges = [(fixed.first, fixed.last) for fixed in self.fixed if fixed.first < fixed.last]
@@ -65,7 +65,7 @@ class Batch:
         if len(spans.options.spans):
             self.evidence = Evidence(self.reading, spans, index, lessons)
             open_options = ~np.isin(self.evidence.first, list(self.given))
-            self.chances, self.features = rank(self.evidence, self._anchors(keys), open_options)
+            self.chances, self.features = default_ranker().rank(self.evidence, self._anchors(keys), open_options)
             self._choose()
         self._keep_given()
 

@@ -11,12 +11,15 @@ from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.lessons import Lessons
 from kgtoolkit.linking.reading import Reading, after, before
 from kgtoolkit.linking.spans import Spans
-from kgtoolkit.linking.words import ACCENT, BREAK, COMMA, HYPHEN, LOWER, SPACE, UPPER, short, within
+from kgtoolkit.linking.words import ACCENT, BREAK, COMMA, HYPHEN, LOWER, QUOTE, SPACE, UPPER, short, within
 
 Features = dict[str, Array]
 
 _OPEN_WORLD = 100_000  # entities; a much smaller graph was chosen for the texts that it meets
 _NEAR = 4  # words
+# How much of each feature is the mean over a name's mentions.
+_POOLED = dict.fromkeys(("cue_fit", "cue_fit_single", "overlap_near", "inside", "outside", "outside_fame"), 0.4)
+_POOLED |= dict.fromkeys(("overlap", "topic_fit", "points_to", "pointed_at", "stranger"), 0.6)
 
 
 class Evidence:
@@ -29,7 +32,9 @@ class Evidence:
         self.first, self.last = spans.first[self.of], spans.last[self.of]
         self.passages = reading.passages[self.first]
         self.hashes = reading.words.span_hashes(spans.first, spans.whole)
-        self.fame = fame(options.entities)
+        self.fame, self.uses = fame(options.entities), np.log1p(options.entities["uses"])
+        self.spaced = reading.gaps & ~(SPACE | HYPHEN) == 0
+        self.noun_follows = after(self.spaced & ~reading.stop & ~reading.number & ~reading.has(Role.AFTER_LANGUAGE))
         self.owners, self.values = index.neighbours(np.where(options.concept, -1, self.keys))
         self.neighbours = index.entities(self.values)
         self.descriptors = context.descriptors(
@@ -38,6 +43,16 @@ class Evidence:
 
     def _count(self, values: Array) -> Array:
         return within(values, self.spans.first, self.spans.whole)[self.of]
+
+    def pooled(self, features: Features) -> Features:
+        """A name mostly keeps its sense throughout a text, so its mentions share much of their evidence."""
+        texts = self.reading.words.owners[self.first].astype(np.uint64)
+        senses = np.unique(self.hashes[self.of] ^ pair(texts, self.keys).view(np.uint64), return_inverse=True)[1]
+        sizes = np.bincount(senses)
+        shared = {name: (np.bincount(senses, features[name]) / sizes)[senses] for name in _POOLED.keys() & features}
+        return features | {
+            name: features[name] + _POOLED[name] * (mean - features[name]) for name, mean in shared.items()
+        }
 
     def of_name(self) -> Features:
         """The spelling, the entity's fame, and what corpora have taught."""
@@ -57,12 +72,25 @@ class Evidence:
         closed = np.where(options.has(Trait.WIKIDATA), np.log(_OPEN_WORLD / (self.index.size + 1)).clip(0, 5), 5)
         tails = words.characters[words.ends[self.last - 1]]
         marked = np.isin(tails, (ord("+"), ord("#"))) | np.isin(names["tail"], (ord("+"), ord("#"), ord("!")))
+        demonym, forenames = kind == Kind.DEMONYM, reading.forenames[self.first]
+        surnames = self.index.surnames[words.hashes[self.last - 1]]
+        personal = np.log1p(forenames + surnames)
+        quoted = (words.gaps[self.first] & QUOTE > 0) & (words.gaps[self.last] & QUOTE > 0)
+        # "The 2008 World Cup" and "the Paris railway station" are other things than the cup and the city.
+        dated = before(reading.has(Role.ARTICLE)) & reading.spaced & reading.number & (reading.sizes == 4)
+        edition = before(dated | (before(dated) & reading.number & (reading.gaps == HYPHEN))) & reading.spaced
+        noun_follows = self.noun_follows[self.last - 1]
+        extended = after(reading.has(Role.EXTENSION) & reading.spaced & ~reading.capital)[self.last - 1]
+        following = short(after(words.hashes)[self.last - 1])
         owners, anchors = self.lessons.targets(self.hashes)
         linked = Table.of_sums(pair(owners, anchors["key"] + 1), anchors["count"])
         return {
             **{name.lower(): kind == value for name, value in Kind.__members__.items()},
             "fame": self.fame,
-            "uses": np.log1p(entities["uses"]),
+            "uses": self.uses,
+            "facts": np.log1p(entities["facts"]),
+            "aliases": np.log1p(entities["aliases"]),
+            "rivals": np.log(np.bincount(self.of, kind <= Kind.TRIMMED)[self.of] + 1),
             "described": options.has(Trait.DESCRIBED),
             "mentioned": np.log1p(np.maximum(self.lessons.mentions[self.keys] - 1, 0)),
             "linked_so": np.log1p(2 * linked[pair(self.of, self.keys + 1)]),
@@ -79,7 +107,24 @@ class Evidence:
             "long": size > 2,
             "chance": chance.clip(-12, 6) * ~single,
             "namesake": (person & ~single) * (chance + 6).clip(0, 10) / (1 + self.fame),
-            "single_chance": chance.clip(0, 6) * single,
+            "single_chance": (chance - self.uses).clip(0, 6) * single * ~demonym,
+            "personal_name": (personal - self.uses / 2).clip(0, 6) * single * ~demonym,
+            "thing_named_like_person": (size == 2)
+            & ~person
+            & (kind != Kind.LABEL)
+            & (forenames >= 10)
+            & (surnames >= 3),
+            "person_by_alias": (size == 2) & person & (kind == Kind.ALIAS) & (forenames >= 10) & (surnames >= 10),
+            "nation": options.has(Trait.NATION),
+            "unused": entities["uses"] == 0,
+            "bare_alias": (kind == Kind.ALIAS) & ~options.has(Trait.DESCRIBED),
+            "work": options.has(Trait.WORK) & ~quoted,
+            "quoted": quoted & ~options.has(Trait.WORK) & (entities["uses"] > 2),
+            "title": reading.has(Role.TITLE)[self.last - 1] & (self._count(~reading.common) <= single) & proper,
+            "edition": edition[self.first] & ~demonym & ~noun_follows,
+            "extended": extended & ~demonym & ~(entities["words"] == following[:, None]).any(axis=1),
+            "after_number": acronym & (before(reading.number) & reading.spaced)[self.first],
+            "acronym_fame": (acronym & (size < 5)) * (self.fame - 4),
             "ordinary_words": (self._count(~reading.common) == 0) & proper & ~acronym,
             "ordinary_word": single * proper * wordiness * ~acronym,
             "ordinary_opening": single * proper * wordiness * silent * (names["capitals"] > 0),
@@ -116,20 +161,23 @@ class Evidence:
         beside, topic = context.fits(self.index.language, reading, spans.first, spans.last, self.of, self.descriptors)
 
         demonym = self.kind == Kind.DEMONYM
-        spaced = reading.gaps & ~(SPACE | HYPHEN) == 0
-        noun_follows = after(spaced & ~reading.stop & ~reading.number & ~reading.has(Role.AFTER_LANGUAGE))
+        attributive = self.noun_follows[self.last - 1]
         cued = (before(reading.has(Role.BEFORE_LANGUAGE)) & reading.spaced)[self.first]
         cued |= (reading.in_sentence(reading.has(Role.ABOUT_LANGUAGE)) > 0)[self.first]
-        cued &= ~noun_follows[self.last - 1]
-        cued |= after(spaced & reading.has(Role.AFTER_LANGUAGE) | (reading.gaps == BREAK | SPACE))[self.last - 1]
+        cued &= ~attributive
+        cued |= after(self.spaced & reading.has(Role.AFTER_LANGUAGE) | (reading.gaps == BREAK | SPACE))[self.last - 1]
         rival = ~demonym & (np.bincount(self.of, demonym)[self.of] > 0)
+        spoken = np.bincount(self.of, rival & (self.uses > 2))[self.of] > 0
         return {
             "overlap": np.log1p(np.bincount(owners, weights, count)),
             "overlap_near": np.log1p(np.bincount(owners, weights * near, count)),
             "cue_fit": beside.clip(-4, 3),
             "cue_fit_single": beside.clip(-4, 3) * (self.last - self.first == 1),
             "topic_fit": topic.clip(-3, 3),
-            "demonym_as_language": demonym & cued,
+            "cue_misfit": beside.clip(-6, -1) + 1,
+            "demonym_as_language": demonym & cued & spoken,
+            "demonym_before_noun": demonym & attributive,
+            "rival_before_noun": rival & attributive,
             "rival_of_demonym": rival & ~cued,
         }
 
@@ -172,6 +220,13 @@ class Evidence:
         # In a long passage full of names, the right entity nearly always has some tie to it.
         company = np.log1p(np.bincount(self.passages, weights / 64)[self.passages].clip(2, 12) - 2)
         features["stranger"] = company * np.exp(-2 * (outward + inward + same)) / (1 + self.fame / 2)
+        # The name that a text opens with is what it is about, so that entity should have many ties.
+        words = self.reading.words
+        openers = self.spans.first.searchsorted(words.bounds[words.owners[self.first]])
+        opens = (self.hashes[openers] == self.hashes[self.of]) & (
+            self.spans.first[openers] - words.bounds[words.owners[self.first]] <= 1
+        )
+        features["strange_topic"] = opens * company * np.exp(-2 * (outward + inward + same))
         return features | self._of_qualifier()
 
     def _of_qualifier(self) -> Features:

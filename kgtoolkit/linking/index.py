@@ -13,7 +13,7 @@ from kgtoolkit.linking.language import Language
 from kgtoolkit.progress import bar
 from kgtoolkit.publishing import current, publish, read_record
 
-FORMAT = 1
+FORMAT = 2
 MOST_BEARERS = 24
 MOST_NEIGHBOURS = 64
 _LARGEST_PATCH = 2000  # entities; it is compiled at each start
@@ -39,8 +39,8 @@ class NameIndex:
         self._base, self._changed = map_arrays(version), changed
         self._patch = self._compile_patch(store, vocabulary) if len(changed) else None
         self.size = len(self._base["entities"])
-        self.cases, self.name_words, self.qualifiers = (
-            Table.named(self._base, name) for name in ("cases", "name_words", "qualifiers")
+        self.cases, self.name_words, self.forenames, self.surnames, self.qualifiers = (
+            Table.named(self._base, name) for name in ("cases", "name_words", "forenames", "surnames", "qualifiers")
         )
 
     def _compile_patch(self, store: Store, vocabulary: Vocabulary) -> dict[str, Array]:

@@ -13,7 +13,20 @@ from kgtoolkit.kg.store import Store
 from kgtoolkit.kg.vocabulary import Vocabulary
 from kgtoolkit.linking.arrays import Array, Table, borders, expand, find, pair
 from kgtoolkit.linking.language import Language, Role
-from kgtoolkit.linking.words import BRACKET, COMMA, HYPHEN, LOWER, SPACE, UPPER, Words, short, within
+from kgtoolkit.linking.words import (
+    ACCENT,
+    BRACKET,
+    COMMA,
+    DIGIT,
+    HYPHEN,
+    LOWER,
+    PERIOD,
+    SPACE,
+    UPPER,
+    Words,
+    short,
+    within,
+)
 
 LONGEST_NAME = 16  # words
 DESCRIPTORS = 10
@@ -28,10 +41,13 @@ class Kind(IntEnum):
     LABEL = 1
     ALIAS = 2
     TRIMMED = 3  # "Paris" from "Paris, Texas" or "Paris (film)"; "Beatles" from "The Beatles"
-    SURNAME = 4
-    FORENAME = 5
-    ELIDED = 6  # not indexed: a text's full name without its middle names
-    TAUGHT = 7  # not indexed: the text of a given link
+    CLIPPED = 4  # "Porto" from "FC Porto"; "Labour" from "Labour Party"
+    SURNAME = 5
+    FORENAME = 6
+    # These are not in the index.
+    ELIDED = 7  # the text has more words than the name: middle names
+    PADDED = 8  # the text adds the kind of thing, or a plural: "Nile River", "Boeing Co"
+    TAUGHT = 9  # the text of a given link
 
 
 class Trait(IntEnum):
@@ -42,6 +58,7 @@ class Trait(IntEnum):
     NATION = 16  # it has a demonym
     DESCRIBED = 32
     CALENDAR = 64
+    WORK = 128  # its description starts with a year, as those of films and books do
 
 
 ENTITY = np.dtype(
@@ -88,7 +105,13 @@ class Compiler:
         self._ids: list[Array] = [np.zeros(0, np.uint8)]
         self._id_sizes = np.zeros(len(self.entities) + 1, np.int64)
         self._reach = np.zeros(1 << max(12, len(self.entities).bit_length() + 2), np.uint8)
-        self._tables: dict[str, list[Table]] = {"cases": [], "name_words": [], "qualifiers": []}
+        self._tables: dict[str, list[Table]] = {
+            "cases": [],
+            "name_words": [],
+            "forenames": [],
+            "surnames": [],
+            "qualifiers": [],
+        }
         self._demonyms: list[tuple[int, str]] = []
 
     def _rows(self, keys: Array) -> Array:
@@ -213,9 +236,28 @@ class Compiler:
                 Words([words.spelling(h - 1, h).lower() for h in heads[nouns]] * 99).case_counts()
             )
 
-        people = (self.entities["traits"][rows] & Trait.PERSON > 0) & (cores - first > 1)
-        first, last, keys = first[people], cores[people], keys[people]
+        people, long = self.entities["traits"][rows] & Trait.PERSON > 0, cores - first > 1
+        self._add_parts_of_names(words, roles, first[people & long], cores[people & long], keys[people & long])
+        things = long & (self.entities["traits"][rows] & (Trait.PERSON | Trait.COMMON) == 0)
+        self._add_clipped(words, roles, first[things], cores[things], keys[things])
+        return cores
+
+    def _add_clipped(self, words: Words, roles: Array, first: Array, last: Array, keys: Array) -> None:
+        initials = (words.flags & ~ACCENT == UPPER) & (words.ends - words.starts == 1) & (words.gaps[1:] & PERIOD > 0)
+        spare = initials | (roles & (Role.LEGAL_FORM | Role.GENERIC) > 0)
+        founded = (words.flags[last - 1] == DIGIT) & spare[last - 2]  # "Bologna FC 1909"
+        start, end = first.copy(), last - founded
+        for _ in range(3):
+            end -= spare[end - 1] & (end - 1 > start)
+            start += (spare[start] | ((start > first) & (roles[start] & Role.CONNECTOR > 0))) & (start + 1 < end)
+        teams = np.flatnonzero((roles & Role.TEAM > 0) & (words.flags & UPPER == 0))
+        end = np.minimum(end, np.append(teams, len(words))[teams.searchsorted(start, side="right")])
+        clipped = (end - start < last - first) & ~spare[start] & (words.flags[start] & UPPER > 0)
+        self._add_names(words, start[clipped], end[clipped], keys[clipped], Kind.CLIPPED)
+
+    def _add_parts_of_names(self, words: Words, roles: Array, first: Array, last: Array, keys: Array) -> None:
         self._add_names(words, first, first + 1, keys, Kind.FORENAME)
+        self._tables["forenames"].append(Table.of_counts(words.hashes[first]))
         last = last - (roles[last - 1] & Role.SUFFIX > 0)
         start = last - 1 - (words.gaps[last - 1] == HYPHEN)
         plain = (start > first) & (roles[start - 1] & (Role.CONNECTOR | Role.ARTICLE) == 0)
@@ -223,7 +265,7 @@ class Compiler:
         self._add_names(words, start[plain], last[plain], keys[plain], Kind.SURNAME)
         noble = plain & (start - 1 > first) & (roles[start - 1] & Role.PARTICLE > 0)
         self._add_names(words, start[noble] - 1, last[noble], keys[noble], Kind.SURNAME)
-        return cores
+        self._tables["surnames"].append(Table.of_counts(words.hashes[last[plain] - 1]))
 
     def _add_names(self, words: Words, first: Array, last: Array, keys: Array, kind: Kind) -> None:
         usable = (first < last) & (last - first <= LONGEST_NAME)
@@ -242,7 +284,14 @@ class Compiler:
     def _describe(self, keys: Array, descriptions: Words, labels: Words, cores: Array) -> None:
         """An entity's descriptors are the words of its label's qualifier, then those of its description."""
         self._tables["cases"].append(descriptions.case_counts())
-        self._mark(keys[np.diff(descriptions.bounds) > 0], Trait.DESCRIBED)
+        described = np.diff(descriptions.bounds) > 0
+        self._mark(keys[described], Trait.DESCRIBED)
+        for words, starts, has in (
+            (descriptions, descriptions.bounds[:-1], described),
+            (labels, cores, cores < labels.bounds[1:]),
+        ):
+            years = (words.flags == DIGIT) & (words.ends - words.starts == 4) & (words.gaps[1:] == SPACE)
+            self._mark(keys[has][years[starts[has]]], Trait.WORK)
         qualified, positions = expand(cores, labels.bounds[1:])
         owners = np.append(qualified, descriptions.owners)
         hashes = np.append(labels.hashes[positions], descriptions.hashes)

@@ -31,6 +31,9 @@ class Role(IntEnum):
     ABOUT_LANGUAGE = 1 << 12
     BEFORE_PLACE = 1 << 13
     LEGAL_FORM = 1 << 14
+    GENERIC = 1 << 15
+    EXTENSION = 1 << 16
+    TEAM = 1 << 17
 
 
 def stop_words(code: str) -> list[str]:

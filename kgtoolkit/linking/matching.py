@@ -14,6 +14,7 @@ from kgtoolkit.linking.words import (
     BREAK,
     COMMA,
     DIGIT,
+    HYPHEN,
     LOWER,
     OTHER,
     PERIOD,
@@ -123,7 +124,8 @@ def _plausible(reading: Reading, first: Array, last: Array, options: Options) ->
     full_stop -= reading.opening[start] & (reading.gaps[start] & PERIOD > 0) & (reading.gaps[start] & SPACE > 0)
     extra = flags & ~names["flags"].astype(np.int32)
     fits = (extra & (COMMA | BREAK | BRACKET | OTHER) == 0) & ((full_stop == 0) | (extra & PERIOD == 0))
-    fits &= (names["flags"] & BRACKET == 0) | (flags & BRACKET > 0)
+    fits &= (names["flags"] & BRACKET == 0) | ((flags & BRACKET > 0) & (kind == Kind.LABEL))
+    fits &= (extra & HYPHEN == 0) | reading.capital[end] | ~reading.capital[start] | ~reading.common[end]
 
     wikidata, lower_name = options.has(Trait.WIKIDATA), names["flags"] & (UPPER | LOWER) == LOWER
     everyday = count(reading.lower_counts < _EVERYDAY) == 0
@@ -144,7 +146,9 @@ def _plausible(reading: Reading, first: Array, last: Array, options: Options) ->
     plain_text = reading.sloppy[start] | ~wikidata
     known = (size > 1) & (kind <= Kind.ALIAS) & np.where(wikidata, plain_text & (uses >= 20), ~everyday | plain_text)
     recased = (capitals < names["capitals"]) & ~concept
-    allowed = (distinctive | known) & ~reading.stop[end] & (letters >= 2) & (kind != Kind.FORENAME)
+    allowed = (
+        (distinctive | known) & ~reading.stop[end] & (letters >= 2) & (kind != Kind.FORENAME) & (kind != Kind.CLIPPED)
+    )
     allowed &= plain_text | (size > 1) | ((kind <= Kind.ALIAS) & (letters > 3) & (uses >= _OFTEN))
     fits &= ~recased | allowed
     # "The" is part of a name only where the label has it.

@@ -1,4 +1,4 @@
-"""A log-linear choice among a mention's candidates and "none of these"."""
+"""The choice among a mention's candidates and "none of these": a softmax over the scores of a very small network."""
 
 from functools import cache
 
@@ -6,15 +6,18 @@ import msgspec
 import numpy as np
 
 from kgtoolkit.linking.arrays import Array, borders
-from kgtoolkit.linking.features import Evidence, Features
+from kgtoolkit.linking.features import Evidence
 from kgtoolkit.linking.language import RESOURCES
 
 WEIGHTS = RESOURCES / "ranker.json"
 
 
-@cache
-def default_weights() -> dict[str, float]:
-    return msgspec.json.decode(WEIGHTS.read_bytes(), type=dict[str, float])
+class Weights(msgspec.Struct, frozen=True):
+    """A score is a weighted sum of the features plus a correction from one hidden layer."""
+
+    features: dict[str, list[float]]  # each one's own weight, then its weight in each hidden unit
+    biases: list[float]
+    outputs: list[float]
 
 
 def chances(spans: Array, scores: Array) -> Array:
@@ -26,14 +29,29 @@ def chances(spans: Array, scores: Array) -> Array:
     return odds / (np.bincount(groups, odds) + np.exp(-peaks))[groups]
 
 
-def rank(evidence: Evidence, anchors: tuple[Array, Array], open_options: Array) -> tuple[Array, Features]:
-    """Each option's probability, and the features behind it. A first guess says what the other mentions mean."""
-    weights = default_weights()
+class Ranker:
+    def __init__(self, weights: Weights) -> None:
+        self.rows = {name: row for row, name in enumerate(weights.features)}
+        self.matrix = np.array(list(weights.features.values())).T  # (1 + hidden, features)
+        self.biases, self.outputs = np.array(weights.biases)[:, None], np.array(weights.outputs)
 
-    def score(features: Features) -> Array:
-        return sum((weights[name] * values for name, values in features.items()), np.zeros(len(evidence.of)))
+    def rank(self, evidence: Evidence, anchors: tuple[Array, Array], open_options: Array) -> tuple[Array, Array]:
+        """Each option's probability, and the (features, options) behind it.
 
-    local = evidence.of_name() | evidence.of_words()
-    scores = score(local)
-    relational = evidence.of_graph(chances(evidence.of, scores) * open_options, anchors)
-    return chances(evidence.of, scores + score(relational)), local | relational
+        A first guess, from each mention alone, says what the other mentions mean.
+        """
+        features = np.zeros((len(self.rows), len(evidence.of)))
+
+        def guess(more: dict[str, Array]) -> Array:
+            for name, values in evidence.pooled(more).items():
+                features[self.rows[name]] = values
+            sums = self.matrix @ features
+            return chances(evidence.of, sums[0] + self.outputs @ np.tanh(sums[1:] + self.biases))
+
+        alone = guess(evidence.of_name() | evidence.of_words())
+        return guess(evidence.of_graph(alone * open_options, anchors)), features
+
+
+@cache
+def default_ranker() -> Ranker:
+    return Ranker(msgspec.json.decode(WEIGHTS.read_bytes(), type=Weights))

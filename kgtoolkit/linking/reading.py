@@ -51,6 +51,7 @@ class Reading:
         lexicon = index.language.table("cases")
         counts = sum(words.cases(table) for table in (lexicon, index.cases, lessons.cases) if table is not None)
         self.lower_counts, self.capital_counts = np.asarray(counts).T
+        self.forenames = index.forenames[words.hashes * self.capital]
         self.stop = self.has(Role.STOP)
         self.common = self.stop | (self.lower_counts > 0.1 * self.capital_counts)
 

@@ -60,8 +60,10 @@ class References:
             rival = not choice.person and choice.key >= 0 and (place or choice.established and earlier.key < 0)
             if not rival and (earlier.key >= 0 or choice.key < 0 or choice.last - first == 1):
                 return earlier
-        if (earlier := self.repeats.get(spelling)) and (earlier.form == "given" or not choice.established):
-            return earlier
+        if earlier := self.repeats.get(spelling):
+            doubtful = choice.confidence < 0.85 if earlier.key < 0 else not choice.established
+            if earlier.form == "given" or doubtful:
+                return earlier
         if (earlier := self.parts.get(spelling)) and reading.capital[first]:
             forename = earlier.person and not choice.established
             if choice.key < 0 or choice.person or forename or (earlier.key >= 0 and choice.confidence < 0.9):
@@ -71,14 +73,15 @@ class References:
     def _remember(self, choice: Choice, spelling: bytes) -> None:
         reading, first, last = self.reading, choice.first, choice.last
         roles, common = reading.roles, reading.common
-        if choice.key >= 0 and (choice.form == "given" or choice.confidence > 0.7):
+        if choice.confidence > 0.7 or (choice.key < 0 and reading.named[first] and not common[first]):
             self.repeats[spelling] = choice
         if last - first < 2 or not reading.capital[first]:
             return
         end = last - 1 if last - first > 2 and roles[last - 1] & Role.SUFFIX else last
         plain = not (roles[first:end] & (Role.CONNECTOR | Role.ARTICLE)).any()
         ordinary = reading.lower_counts[end - 1] >= 20 and common[end - 1]
-        if choice.person or (choice.key < 0 and plain and not ordinary and not reading.number[end - 1]):
+        personal = not ordinary or (reading.forenames[first] >= 5 and not roles[end - 1] & Role.GENERIC)
+        if choice.person or (choice.key < 0 and plain and personal and not reading.number[end - 1]):
             for start in range(max(first + 1, end - 3), end):
                 self.surnames[self._spelling(start, end)] = choice
             self.parts[spelling[:8]] = choice

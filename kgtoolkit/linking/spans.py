@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from kgtoolkit.linking.arrays import Array, expand
+from kgtoolkit.linking.arrays import Array, expand, find
 from kgtoolkit.linking.index import NameIndex
 from kgtoolkit.linking.indexing import Kind, Trait
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.lessons import Lessons
 from kgtoolkit.linking.matching import Options, match
 from kgtoolkit.linking.reading import Reading, before
-from kgtoolkit.linking.variants import derived, elided, without_legal_form
+from kgtoolkit.linking.variants import derived, elided, padded, plural
 from kgtoolkit.linking.words import APOSTROPHE, COMMA, SPACE
 
 Range = tuple[int, int]
@@ -40,15 +40,17 @@ def find_spans(reading: Reading, index: NameIndex, lessons: Lessons, fixed: Sequ
     spans, positions = expand(options.spans.searchsorted(matches), options.spans.searchsorted(matches, side="right"))
     unmatched = np.flatnonzero(matches < 0)
     options = options.take(positions, spans)
-    for guess in (elided, derived, without_legal_form):
-        options += guess(reading, index, unmatched, first[unmatched], last[unmatched])
+    for guess in (elided, derived, padded, plural):
+        if len(unmatched):
+            found = guess(reading, index, unmatched, first[unmatched], last[unmatched])
+            options, unmatched = options + found, unmatched[find(found.spans, unmatched) < 0]
     return Spans(first, last, whole, options)
 
 
 class _Chooser:
     def __init__(self, reading: Reading, first: Array, last: Array, options: Options) -> None:
         kind, name = options.names["kind"], ~options.concept
-        full = name & (kind != Kind.SURNAME) & (kind != Kind.FORENAME)
+        full = name & ~np.isin(kind, (Kind.CLIPPED, Kind.SURNAME, Kind.FORENAME))
         person = options.has(Trait.PERSON)
         sorts = _NAME * name + _FULL_NAME * full + _PERSON * person + _DEMONYM * (kind == Kind.DEMONYM)
         region = name & ~person & ((kind == Kind.LABEL) | options.has(Trait.NATION))

@@ -8,7 +8,7 @@ from kgtoolkit.linking.indexing import Kind, Trait, fame
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.matching import Options, places
 from kgtoolkit.linking.reading import Reading
-from kgtoolkit.linking.words import chain_hashes, name_hashes
+from kgtoolkit.linking.words import chain_hashes, name_hashes, short
 
 
 def _options(spans: Array, names: Array, entities: Array, kept: Array) -> Options:
@@ -16,15 +16,37 @@ def _options(spans: Array, names: Array, entities: Array, kept: Array) -> Option
     return Options(spans, names, entities, np.zeros(len(names), bool)).take(kept, spans[kept])
 
 
-def without_legal_form(reading: Reading, index: NameIndex, spans: Array, first: Array, last: Array) -> Options:
-    """Firms and clubs whose names are these spans but for an "Inc" or "FC"."""
-    formal = reading.has(Role.LEGAL_FORM)[last - 1] & (last - first > 1)
-    found, names = index.bearers(reading.words.span_hashes(first[formal], last[formal] - 1))
-    spans, entities = spans[formal][found], index.entities(names["key"])
-    unfit = Trait.PERSON | Trait.COMMON | Trait.NATION
-    kept = np.flatnonzero((entities["traits"] & unfit == 0) & (names["kind"] <= Kind.TRIMMED))
-    names["kind"], names["tail"] = Kind.ELIDED, 0
-    return _options(spans, names, entities, kept)
+def padded(reading: Reading, index: NameIndex, spans: Array, first: Array, last: Array) -> Options:
+    """Things whose names are these spans but for an "Inc", or for a "River" that their description has too."""
+    long = last - first > 1
+    spans, first, last = spans[long], first[long], last[long]
+    trailing = reading.has(Role.LEGAL_FORM | Role.GENERIC)[last - 1]
+    spare = np.where(trailing, last - 1, first)
+    start = np.where(trailing, first, first + 1 + reading.has(Role.CONNECTOR)[first + 1])
+    asked = np.flatnonzero(trailing | reading.has(Role.GENERIC)[first])
+    found, names = index.bearers(reading.words.span_hashes(start[asked], (last - trailing)[asked]))
+    spans, spare, entities = spans[asked][found], spare[asked][found], index.entities(names["key"])
+    described = np.column_stack([entities["words"][:, :2], index.entities(entities["type"])["head"]])
+    fits = (described == short(reading.words.hashes[spare])[:, None]).any(axis=1)
+    fits |= reading.has(Role.LEGAL_FORM)[spare] & (entities["traits"] & Trait.NATION.value == 0)
+    fits &= (entities["traits"] & (Trait.PERSON | Trait.COMMON) == 0) & (names["kind"] <= Kind.CLIPPED)
+    names["kind"], names["tail"] = Kind.PADDED, 0
+    return _options(spans, names, entities, np.flatnonzero(fits))
+
+
+def plural(reading: Reading, index: NameIndex, spans: Array, first: Array, last: Array) -> Options:
+    """Things whose names are the singular of these spans: "Grammy Awards"."""
+    asked = np.flatnonzero(
+        (reading.words.characters[reading.words.ends[last - 1] - 1] == ord("s")) & (last - first > 1)
+    )
+    singulars = [reading.words.spelling(start, end)[:-1] for start, end in zip(first[asked], last[asked], strict=True)]
+    found, names = index.bearers(name_hashes(singulars))
+    entities = index.entities(names["key"])
+    fits = (entities["traits"] & (Trait.PERSON | Trait.COMMON | Trait.WORK) == 0) & (names["kind"] <= Kind.ALIAS)
+    names["kind"], names["tail"] = Kind.PADDED, 0
+    return _options(
+        spans[asked][found], names, entities, np.flatnonzero(fits & (entities["traits"] & Trait.WIKIDATA.value > 0))
+    )
 
 
 def derived(reading: Reading, index: NameIndex, spans: Array, first: Array, last: Array) -> Options:
