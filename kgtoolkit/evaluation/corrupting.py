@@ -1,4 +1,4 @@
-"""A labelled test set from normal text: each document that allows a swap is corrupted or kept, by the toss of a coin."""
+"""A labelled test set from normal text: each document that allows a swap is corrupted or kept, at random."""
 
 import random
 from collections.abc import Iterator, Sequence

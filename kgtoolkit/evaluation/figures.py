@@ -6,7 +6,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from kgtoolkit.evaluation.labels import Labelled, Swap
-from kgtoolkit.evaluation.ranking import Ranking
+from kgtoolkit.evaluation.ranking import Ranking, interval
 from kgtoolkit.results import Finding, Result
 
 _GUESSES = 3
@@ -61,7 +61,7 @@ def measure(
         documents=len(labels),
         anomalous=anomalous,
         auroc=ranking.auroc() if ranking else None,
-        auroc_interval=ranking.interval(seed) if ranking else None,
+        auroc_interval=interval(ranking.resampled(seed)) if ranking else None,
         average_precision=ranking.average_precision() if ranking else None,
         located=_percent(mention and swap_under(mention, swaps) for swaps, mention in oddest),
         caught=_percent(hits or (_contradicted(result) for label, result in pairs if label.anomalous)),

@@ -20,15 +20,14 @@ class Ranking:
     def auroc(self) -> float:
         return _auroc(self._odd, self._normal)
 
-    def interval(self, seed: int = 0) -> tuple[float, float]:
-        """The central 95% of the AUROCs of resamples, each with as many documents of either kind as there are."""
+    def resampled(self, seed: int = 0) -> NDArray[np.float64]:
+        """The AUROCs of bootstrap resamples, each with as many documents of either kind as there are.
+
+        One seed draws the same documents for any scores, so the difference of two rankings' AUROCs is paired.
+        """
         rng = np.random.default_rng(seed % 2**32)
-        aurocs = [
-            _auroc(*(np.bincount(rng.choice(each, len(each)), minlength=self._size) for each in self._ranks))
-            for _ in range(RESAMPLES)
-        ]
-        low, high = np.percentile(aurocs, [2.5, 97.5])
-        return float(low), float(high)
+        draws = ([rng.choice(each, len(each)) for each in self._ranks] for _ in range(RESAMPLES))
+        return np.array([_auroc(*(np.bincount(each, minlength=self._size) for each in draw)) for draw in draws])
 
     def average_precision(self) -> float:
         precision = self._odd.cumsum() / (self._odd + self._normal).cumsum()
@@ -43,3 +42,9 @@ class Ranking:
 def _auroc(odd: Tally, normal: Tally) -> float:
     """From how many documents of each kind have each score, highest first."""
     return float(100 * normal @ (odd.cumsum() - odd / 2) / (odd.sum() * normal.sum()))
+
+
+def interval(resampled: ArrayLike) -> tuple[float, float]:
+    """The central 95%."""
+    low, high = np.percentile(np.asarray(resampled), [2.5, 97.5])
+    return float(low), float(high)

@@ -84,7 +84,7 @@ class EvaluationVerbs(DocumentVerbs):
         if not made:
             raise InputError(
                 f"none of the {len(documents):,} documents allows a swap of kind {kind}: the replacements come from"
-                " the corpus, so it must name several of the graph's entities (of one type, unless the kind is entities)"
+                " the corpus, so it must name several of the graph's entities (for a typed swap, of one type)"
             )
         if left := len(documents) - len(made):
             say(f"Left out {left:,} of {len(documents):,} documents, which allow no such swap.")

@@ -2,4 +2,4 @@
 
 from kgtoolkit.lm.recipes import Recipe, from_recipe
 
-DATE = from_recipe(Recipe(scratch=True, layers=1, zipf=1.25, window=128, batch_tokens=2048, encoder_rate=1e-4))
+DATE = from_recipe(Recipe(scratch=True, encoder_rate=1e-4))

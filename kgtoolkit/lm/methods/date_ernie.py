@@ -2,4 +2,4 @@
 
 from kgtoolkit.lm.recipes import Recipe, from_recipe
 
-DATE_ERNIE = from_recipe(Recipe(rtd=10, dea=1, fusion="fixed", score="rtd+dea"))
+DATE_ERNIE = from_recipe(Recipe(rtd=10, dea=1, fusion="fixed", hide_share=0.3, score="rtd+dea", entity_weight=1))

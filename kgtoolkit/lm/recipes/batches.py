@@ -5,9 +5,19 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
-from kgtoolkit.linking.alignment import Aligner
-from kgtoolkit.lm.recipes.corruptions import apart, content_of, covered, hiding, mask_patterns, noisy_alignments
+from kgtoolkit.linking.alignment import Aligner, Positions
+from kgtoolkit.lm.recipes.corruptions import (
+    apart,
+    content_of,
+    covered,
+    hiding,
+    mask_patterns,
+    noisy_alignments,
+    replacement_odds,
+    zipf_chances,
+)
 from kgtoolkit.lm.recipes.entities import EntityInputs
 from kgtoolkit.lm.recipes.heads import NO_TARGET
 from kgtoolkit.lm.recipes.passages import HIDDEN, Arrays, Passage, cut, padded
@@ -33,20 +43,37 @@ class Batcher:
         self._patterns = mask_patterns(recipe.patterns, recipe.window, recipe.pattern_share, self._rng)
         special = [id_ for id_, token in aligner.tokenizer.get_added_tokens_decoder().items() if token.special]
         self._words = np.setdiff1d(np.arange(aligner.tokenizer.get_vocab_size()), special)
-        self._chances = np.cumsum((np.arange(len(self._words)) + 100.0) ** -recipe.zipf)
+        self._chances = zipf_chances(len(self._words), recipe.zipf)
+        self._totals = self._chances.cumsum()
         keys = np.concatenate([passage.keys for passage in passages])
         self.pool = keys[entities.known(keys)] if entities and len(keys) else keys
         """The corpus's entities, each as often as it is named."""
+
+    def word_odds(self) -> NDArray[np.float32]:
+        """The RTD head's bias for each token. Nothing is known beforehand of what a trained generator will draw."""
+        odds = np.zeros(self._aligner.tokenizer.get_vocab_size(), np.float32)
+        if self._recipe.word_bias and self._recipe.generator == "random":
+            ids = np.concatenate([passage.window.ids[passage.window.owned] for passage in self._passages])
+            odds[self._words] = replacement_odds(np.bincount(ids, minlength=len(odds))[self._words], self._chances)
+        return odds
 
     def __call__(self, positions: Sequence[int]) -> dict[str, torch.Tensor]:
         rows = [self._row(self._passages[position]) for position in positions]
         batch = {name: padded([row[name] for row in rows], _PADDING.get(name, 0)) for name in rows[0]}
         batch["pattern"] = batch["pattern"][:, 0]
+        if self._recipe.mlm:
+            batch["lexicon"], batch["words"] = self._lexicon(batch["words"])
         if self._entities:
             batch |= self._entities(batch["keys"])
             batch["offered"] = batch["candidates"] >= 0
             batch["candidates"] = self._entities.vectors(batch["candidates"])
         return {name: torch.from_numpy(array) for name, array in batch.items()}
+
+    def _lexicon(self, words: Positions) -> tuple[Positions, Positions]:
+        """What MLM chooses among, which is the batch's masked words and a sample of others; and each word's place."""
+        size = self._recipe.mlm_words
+        lexicon = np.union1d(words[words != NO_TARGET], self._rng.choice(self._words, size) if size else self._words)
+        return lexicon, np.where(words == NO_TARGET, NO_TARGET, np.searchsorted(lexicon, words))
 
     def _row(self, passage: Passage) -> Arrays:
         recipe, rng = self._recipe, self._rng
@@ -72,10 +99,10 @@ class Batcher:
         row["judged"] = content & (row["ids"] != HIDDEN) & for_date
         row["masked"] = row["judged"] & self._patterns[pattern, : len(ids)]
         row["pattern"] = np.array([pattern if for_date else NO_TARGET])
-        row["random_ids"] = self._words[np.searchsorted(self._chances, rng.random(len(ids)) * self._chances[-1])]
+        row["random_ids"] = self._words[np.searchsorted(self._totals, rng.random(len(ids)) * self._totals[-1])]
         return row
 
-    def _swap(self, passage: Passage, swapper: Swapper) -> tuple[Passage, np.ndarray]:
+    def _swap(self, passage: Passage, swapper: Swapper) -> tuple[Passage, Positions]:
         """The passage with some mentions replaced, and which. What no longer fits the window is left out."""
         text, mentions = passage.excerpt()
         positions = apart(len(mentions), self._recipe.swap_share, self._rng)

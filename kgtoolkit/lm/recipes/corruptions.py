@@ -9,10 +9,24 @@ from kgtoolkit.lm.recipes.passages import HIDDEN, Passage
 
 Flags = NDArray[np.bool_]
 
+_RANK_OFFSET = 100.0
+_UNSEEN = 0.2  # added to each token's count
+
 
 def mask_patterns(count: int, length: int, share: float, rng: Generator) -> Flags:
     """DATE's fixed patterns, (count, length). Each marks the same number of positions."""
     return rng.permuted(np.tile(np.arange(length) < round(share * length), (count, 1)), axis=1)
+
+
+def zipf_chances(words: int, exponent: float) -> NDArray[np.float64]:
+    """The random generator's chance of drawing each token. Vocabularies list their commoner tokens first."""
+    weights = (np.arange(words) + _RANK_OFFSET) ** -exponent
+    return weights / weights.sum()
+
+
+def replacement_odds(counts: Positions, chances: NDArray[np.float64]) -> NDArray[np.float64]:
+    """For each token, the log of how much likelier it is to come from the generator than from the corpus."""
+    return np.log(chances * (counts + _UNSEEN).sum() / (counts + _UNSEEN))
 
 
 def content_of(passage: Passage) -> Flags:

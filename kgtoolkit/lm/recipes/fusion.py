@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import gelu, scaled_dot_product_attention
+from torch.nn.functional import gelu
 
 ENTITY_WIDTH = 128
 _HEADS = 4
@@ -19,8 +19,8 @@ class SelfAttention(nn.Module):
 
     def forward(self, states: Tensor, real: Tensor) -> Tensor:
         split = self.project(states).reshape(states.shape[0], -1, 3, _HEADS, _HEAD_WIDTH).permute(2, 0, 3, 1, 4)
-        bias = (~real)[:, None, None].to(split.dtype) * _NEVER
-        mixed = scaled_dot_product_attention(split[0], split[1], split[2], bias)  # (batch, heads, places, width)
+        logits = split[0] @ split[1].transpose(2, 3) * _HEAD_WIDTH**-0.5  # on a CPU, the fused kernel trains slower
+        mixed = logits.masked_fill(~real[:, None, None], _NEVER).softmax(-1) @ split[2]  # (batch, heads, places, width)
         return self.norm(states + self.out(mixed.transpose(1, 2).flatten(2)))
 
 

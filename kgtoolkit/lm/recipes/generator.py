@@ -22,7 +22,7 @@ class MlmGenerator(nn.Module):
         """The ids with a sample in each masked place, and the MLM loss. No gradient passes through the samples."""
         shown = ids.masked_fill(masked | (ids < 0), self.words.num_embeddings - 1)
         states = self.layer(self.norm(self.words(shown) + self.places.weight[: ids.shape[1]]), None, ~real)
-        logits = self.head(states[masked], self.words.weight[:-1])
+        logits = self.head(states[masked], self.words.weight[:-1], slice(None))
         totals = logits.detach().float().softmax(-1).cumsum(-1)  # inverting these is far faster than multinomial
         samples = torch.searchsorted(totals, torch.rand_like(totals[:, :1]) * totals[:, -1:])
         return ids.masked_scatter(masked, samples), choice_loss(logits, ids[masked])

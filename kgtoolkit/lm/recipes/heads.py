@@ -31,16 +31,16 @@ def choice_loss(logits: Tensor, targets: Tensor) -> Tensor:
 class ReplacedToken(nn.Module):
     """RTD: for each token, the logit that it was replaced.
 
-    A bias for each word learns which words the corpus uses, as word embeddings would if they were not frozen.
+    Each word's bias is the best logit for it out of context, which word embeddings take many epochs to learn.
     """
 
-    def __init__(self, width: int, vocabulary: int, bias_scale: float) -> None:
+    def __init__(self, width: int, word_odds: Tensor) -> None:
         super().__init__()
         self.layers = _perceptron(width, 1)
-        self.bias, self.bias_scale = nn.Parameter(torch.zeros(vocabulary)), bias_scale
+        self.bias = nn.Buffer(word_odds)
 
     def forward(self, states: Tensor, ids: Tensor) -> Tensor:
-        return self.layers(states)[..., 0] + self.bias_scale * self.bias[ids]
+        return self.layers(states)[..., 0] + self.bias[ids]
 
 
 class ReplacedMask(nn.Module):
@@ -86,15 +86,15 @@ def denoising_loss(queries: Tensor, candidates: Tensor, offered: Tensor, targets
 
 
 class MaskedToken(nn.Module):
-    """MLM: logits over the vocabulary, tied to its word embeddings."""
+    """MLM: logits over a lexicon of the vocabulary, tied to the word embeddings."""
 
     def __init__(self, width: int, words: Tensor) -> None:
         super().__init__()
         self.transform = nn.Sequential(nn.Linear(width, words.shape[1]), nn.GELU(), nn.LayerNorm(words.shape[1]))
         self.bias = nn.Parameter(torch.zeros(len(words)))
 
-    def forward(self, states: Tensor, words: Tensor) -> Tensor:
-        return self.transform(states) @ words.T + self.bias
+    def forward(self, states: Tensor, words: Tensor, lexicon: Tensor | slice) -> Tensor:
+        return self.transform(states) @ words[lexicon].T + self.bias[lexicon]
 
 
 def first_token_alignment(spans: Tensor, aligned: Tensor, like: Tensor) -> Tensor:

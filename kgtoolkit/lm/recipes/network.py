@@ -50,15 +50,15 @@ class Knowing(nn.Module):
 
 
 class Network(nn.Module):
-    def __init__(self, recipe: Recipe, encoder: PreTrainedModel, vocabulary: int, sample: Batch) -> None:
+    def __init__(self, recipe: Recipe, encoder: PreTrainedModel, word_odds: Tensor, sample: Batch) -> None:
         super().__init__()
         self.recipe, self.encoder = recipe, encoder
         width, words = encoder.config.hidden_size, self.words
         words.requires_grad_(recipe.scratch or not recipe.frozen_words)
         self.hidden_word = nn.Parameter(words.detach().mean(0))
         self.knowing = Knowing(recipe, width, sample) if recipe.fusion != "none" else None
-        self.generator = MlmGenerator(vocabulary, recipe.window) if recipe.generator == "mlm" else None
-        self.rtd = heads.ReplacedToken(width, vocabulary, recipe.word_bias)
+        self.generator = MlmGenerator(len(word_odds), recipe.window) if recipe.generator == "mlm" else None
+        self.rtd = heads.ReplacedToken(width, word_odds)
         self.rmd = heads.ReplacedMask(width, recipe.patterns)
         self.red = heads.ReplacedEntity(width) if recipe.red else None
         self.mlm = heads.MaskedToken(width, words) if recipe.mlm else None
@@ -92,7 +92,8 @@ class Network(nn.Module):
             loss = loss + recipe.red * heads.binary_loss(self.red(states, batch["spans"]), batch["swapped"])
         if self.mlm:
             wanted = batch["words"] != heads.NO_TARGET
-            loss = loss + recipe.mlm * heads.choice_loss(self.mlm(states[wanted], self.words), batch["words"][wanted])
+            logits = self.mlm(states[wanted], self.words, batch["lexicon"])
+            loss = loss + recipe.mlm * heads.choice_loss(logits, batch["words"][wanted])
         if self.dea and self.knowing:
             queries, candidates = self.dea(states, batch["spans"]), self.knowing.standard(batch["candidates"])
             loss = loss + recipe.dea * heads.denoising_loss(queries, candidates, batch["offered"], batch["answers"])

@@ -54,7 +54,7 @@ def own_shares(queries: Floats, candidates: Floats, answers: Keys) -> Floats:
 class Reader:
     def __init__(self, folder: Path, recipe: Recipe, decoys: Sequence[int], knowledge: Knowledge | None) -> None:
         self.recipe, self.session = recipe, Session(folder / NETWORK)
-        self._aligner = aligner_for(recipe, Tokenizer.from_file(str(folder / TOKENIZER)))
+        self.aligner = aligner_for(recipe, Tokenizer.from_file(str(folder / TOKENIZER)))
         self._knowledge = knowledge if recipe.reads_mentions else None
         self.entities = EntityInputs(knowledge, recipe) if knowledge and recipe.fusion != "none" else None
         self._decoys = np.array(decoys, np.int64)
@@ -64,7 +64,7 @@ class Reader:
         if self.entities:
             self.entities.refresh()
             self.entities.load(np.array([-1, *(mention.key for found in mentions for mention in found)]))
-        return cut(self._aligner, [document.text for document in documents], mentions)
+        return cut(self.aligner, [document.text for document in documents], mentions)
 
     def read(self, documents: Sequence[Document], heads: Sequence[str]) -> list[Reading]:
         cuts = self.passages(documents)

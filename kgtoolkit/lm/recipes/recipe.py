@@ -21,19 +21,21 @@ class Recipe(Struct, frozen=True, kw_only=True):
     dea: Weight = 0.0
 
     score: Literal["rtd", "red", "dea", "rtd+red", "rtd+dea", "rtd+red+dea"] = "rtd"
-    entity_weight: Weight = 1.0
+    entity_weight: Weight = 0.4
     """The score's λ."""
     pooling: Literal["mean", "worst"] = "mean"
 
     generator: Literal["random", "mlm"] = "random"
     generator_weight: Weight = 0.02
-    zipf: Annotated[float, Meta(ge=0, le=2)] = 0.0
+    zipf: Annotated[float, Meta(ge=0, le=2)] = 1.25
+    word_bias: bool = True
     patterns: Count = 50
     pattern_share: Share = 0.5
 
     swap_share: Share = 0.5
     same_type: bool = True
     mlm_share: Share = 0.05
+    mlm_words: Annotated[int, Meta(ge=0)] = 2048
 
     fusion: Literal["none", "fixed", "subgraph"] = "none"
     fusion_layers: Count = 1
@@ -44,16 +46,15 @@ class Recipe(Struct, frozen=True, kw_only=True):
     decoys: Annotated[int, Meta(ge=0, le=4096)] = 16
     passes: Count = 3
 
-    date_share: Share = 0.3
+    date_share: Share = 0.15
     joint: bool = False
 
     scratch: bool = False
-    layers: Count = 2
+    layers: Count = 1
     frozen_words: bool = True
-    word_bias: Weight = 60.0
     dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.0
-    window: Annotated[int, Meta(ge=32, le=8192)] = 256
-    batch_tokens: Annotated[int, Meta(ge=1)] = 1024
+    window: Annotated[int, Meta(ge=32, le=8192)] = 128
+    batch_tokens: Annotated[int, Meta(ge=1)] = 2048
     encoder_rate: Weight = 2e-4
     head_rate: Weight = 1e-3
 

@@ -30,7 +30,8 @@ from kgtoolkit.lm.swaps import Swapper
 from kgtoolkit.lm.training import Schedule, fit, is_first_process, length_batches
 from kgtoolkit.progress import bar
 
-LEAST_TOKENS = 300_000  # by default, training takes one epoch, or as many as show it this many tokens
+EPOCHS = 0.5  # by default; a small corpus gets as many as make LEAST_TOKENS, up to MOST_EPOCHS
+LEAST_TOKENS = 300_000
 MOST_EPOCHS = 20
 _SAMPLE = 512
 
@@ -68,7 +69,7 @@ def train_recipe(
         entities.load(np.append(batcher.pool, -1))
     sample = _tensors(entities(drawn[None])) if entities else {}
 
-    network = Network(recipe, encoder, tokenizer.get_vocab_size(), sample)
+    network = Network(recipe, encoder, torch.from_numpy(batcher.word_odds()), sample)
     plan = _plan([len(passage.window.ids) for passage in passages], recipe.batch_tokens, settings.epochs, rng)
     fit(network, plan, batcher, Schedule(recipe.encoder_rate, recipe.head_rate))
     if not is_first_process():
@@ -87,15 +88,17 @@ def _encoder(recipe: Recipe, name: str) -> tuple[PreTrainedModel, Tokenizer]:
     dropouts = dict.fromkeys(("hidden_dropout_prob", "attention_probs_dropout_prob"), recipe.dropout)
     encoder, tokenizer = load_encoder(name, recipe.layers, **dropouts)
     if recipe.scratch:
+        attention = encoder.config._attn_implementation
         shape = {"embedding_size": 128, "hidden_size": 256, "intermediate_size": 1024, "num_attention_heads": 4}
         sizes = {"vocab_size": tokenizer.get_vocab_size(), "max_position_embeddings": recipe.window + 2}
         encoder = ElectraModel(ElectraConfig.from_dict({"num_hidden_layers": recipe.layers} | shape | sizes | dropouts))
+        encoder.set_attn_implementation(attention)
     return encoder, tokenizer
 
 
 def _plan(lengths: list[int], budget: int, epochs: float | None, rng: random.Random) -> list[list[int]]:
     if epochs is None:
-        epochs = min(max(LEAST_TOKENS / sum(lengths), 1), MOST_EPOCHS)
+        epochs = min(max(LEAST_TOKENS / sum(lengths), EPOCHS), MOST_EPOCHS)
     plan = [batch for _ in range(math.ceil(epochs)) for batch in length_batches(lengths, budget, rng)]
     return plan[: math.ceil(len(plan) * epochs / math.ceil(epochs))]
 
