@@ -113,6 +113,10 @@ def create_app(workspace: Workspace, *, token: str | None = None, method: str | 
     async def refuse(request: Request, error: KgtoolkitError) -> Response:
         return JSONResponse({"detail": str(error)}, 422 if isinstance(error, InputError) else 503)
 
+    @app.exception_handler(Exception)
+    async def fail(request: Request, error: Exception) -> Response:
+        return JSONResponse({"detail": "the server failed; the cause is in its terminal"}, 500)
+
     @app.post("/score", openapi_extra=documented(ScoreAnswer, ScoreRequest))
     async def score(request: Request) -> Response:
         """Scores documents and checks their claims, as `kgtoolkit score --json` does."""
