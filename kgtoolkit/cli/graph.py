@@ -166,7 +166,7 @@ def path(
 
 @app.command()
 def export(
-    output: Annotated[Path, typer.Argument(metavar="FILE", help="A .graphml, .parquet, .csv, .tsv or .nt file.")],
+    output: Annotated[Path, typer.Argument(metavar="FILE", help="A .graphml, .parquet, .csv or .tsv file.")],
     entities: Annotated[list[str] | None, typer.Argument(help="Export only the neighbourhood of these.")] = None,
     hops: Annotated[int, typer.Option(min=1, help="How far a neighbourhood reaches.")] = HOPS,
     incoming: Annotated[int, typer.Option(min=0, help="How many facts that point at an entity to follow.")] = INCOMING,

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kgtoolkit.errors import InputError, KgtoolkitError, NotReadyError
+from kgtoolkit.errors import InputError, NotReadyError
 from kgtoolkit.kg import stores
 from kgtoolkit.kg.options import Ingested, OwnGraph, Slice
 from kgtoolkit.kg.stores.manifest import Counts
@@ -80,14 +79,18 @@ class GraphVerbs(Folder):
                 run.use_store(self.graph_folder, store)
             texts = None if mentioned_in is None else (document.text for document in corpus.read(mentioned_in))
             request = run.Request(sources, language, format, slice, texts, own_graph, self.vocabulary)
-            return run.ingest(self.graph_folder, request)
+            ingested = run.ingest(self.graph_folder, request)
         finally:
             if store:  # the linker and the detectors hold the store that was
                 for name in [name for name in vars(self) if isinstance(getattr(type(self), name, 0), cached_property)]:
                     del vars(self)[name]
-            elif "store" in vars(self):
-                with suppress(KgtoolkitError):
-                    self.store.refresh()
+        if self.has_graph():
+            self.store.refresh()
+            self._graph_changed()
+        return ingested
+
+    def _graph_changed(self) -> None:
+        """Called after an ingest, for the parts that follow the graph."""
 
     def edit(self, add: Sequence[Edit] = (), remove: Sequence[Edit] = ()) -> Edited:
         """Each edit is (subject, relation, value), in ids or names. Adding with a new name creates the entity."""

@@ -46,7 +46,7 @@ def merge(store: StoredGraph, update: Update, scratch: Path) -> int:
     with connect(scratch) as db:
         work = _Merge(db, store, update)
         before = store.manifest
-        store.write(work.changes(), work.manifest)
+        store.write(work.changes())
         after = structs.replace(work.manifest, size=work.size, counts=before.counts + work.difference)
         if after.size and (work.changed != [] or after != before or before.unfinished):
             store.publish(after.revised(None if before.unfinished or not before.revision else work.changed))
@@ -136,8 +136,9 @@ class _Merge:
             return key
 
         for key, home, target in self._db.sql("""
-            SELECT old.key, old.home, new.home FROM current_names JOIN ids old USING (id) JOIN ids new ON new.id = redirect
-            ORDER BY old.key, new.key""").fetchall():
+            SELECT old.key, old.home, new.home FROM ids new JOIN (
+                FROM ids JOIN (SELECT id, redirect FROM current_names WHERE redirect IS NOT NULL) USING (id)
+            ) old ON new.id = redirect ORDER BY old.key, new.key""").fetchall():
             if home != key:
                 homes[key] = home
             elif end(target) != key:
@@ -148,20 +149,34 @@ class _Merge:
         return keys
 
     def _key_the_rows(self) -> None:
-        # Clustered by segment, so that reading one segment skips the others.
-        order = f"ORDER BY s.home // {SEGMENT}" if self.size > SEGMENT else ""
-        self._db.execute(f"""
-            CREATE TABLE new_names AS
-            SELECT s.home::BIGINT AS key, label, description, aliases, title, sitelinks, version, bit AS sources,
-                NULL::VARCHAR AS said, record >= 0 AS whole, position
-            FROM current_names JOIN ids s USING (id) JOIN bits USING (source) WHERE redirect IS NULL {order};
-            CREATE TABLE new_facts AS
-            SELECT s.home AS subject, r.home AS relation, kind, coalesce(o.home, -1) AS object,
-                if(kind = 0, NULL, value) AS literal, rank, start, "end", "at", bit AS sources
+        """One large join or sort at a time, so that each has all the memory. Sorted, a segment's rows lie together."""
+
+        def step(table: str, query: str) -> None:
+            self._db.execute(f"CREATE OR REPLACE TABLE {table} AS {query}")
+
+        step(
+            "new_names",
+            """SELECT home::BIGINT AS key, label, description, aliases, title, sitelinks, version, bit AS sources,
+                NULL::VARCHAR AS said, record >= 0 AS whole,
+                if(n.is_relation AND source = 'guess', -2, position) AS position  -- "made by" beats "madeBy"
+            FROM current_names n JOIN ids USING (id) JOIN bits USING (source) WHERE redirect IS NULL""",
+        )
+        step(
+            "new_facts",
+            """SELECT s.home AS subject, r.home AS relation, kind, value, rank, start, "end", "at", bit AS sources
             FROM current_statements f JOIN bits USING (source)
-            JOIN (FROM ids WHERE is_relation) r ON r.id = f.relation JOIN ids s ON s.id = f.subject
-            LEFT JOIN ids o ON o.id = if(kind = 0, value, NULL) {order};
-            CREATE TABLE touched AS SELECT key::BIGINT AS key FROM ids UNION ALL SELECT key FROM new_names""")
+            JOIN (FROM ids WHERE is_relation) r ON r.id = f.relation JOIN ids s ON s.id = f.subject""",
+        )
+        step(
+            "new_facts",
+            """SELECT subject, relation, kind, coalesce(home, -1) AS object, if(kind = 0, NULL, value) AS literal,
+                rank, start, "end", "at", sources
+            FROM new_facts LEFT JOIN ids ON id = if(kind = 0, value, NULL)""",
+        )
+        if self.size > SEGMENT:
+            step("new_names", f"FROM new_names ORDER BY key // {SEGMENT}")
+            step("new_facts", f"FROM new_facts ORDER BY subject // {SEGMENT}")
+        step("touched", "SELECT key::BIGINT AS key FROM ids")
 
     def _carry_over(self, moved: Keys) -> None:
         """Hands what was said of redirects to their targets, and notes the stored keys that may change."""
@@ -173,7 +188,8 @@ class _Merge:
         self._db.execute(f"""
             INSERT INTO new_facts SELECT own.* REPLACE (home AS subject, sources & {others} AS sources)
             FROM own JOIN moved ON key = subject WHERE sources & {others} <> 0;
-            INSERT INTO new_names SELECT moved.home, label, description, aliases, title, sitelinks, 0, sources, said, false, 0
+            INSERT INTO new_names
+                SELECT moved.home, label, description, aliases, title, sitelinks, 0, sources, said, false, 0
             FROM stored JOIN moved USING (key) WHERE sources <> 0 AND sources & {others} = sources;
             INSERT INTO touched SELECT subject FROM incoming UNION SELECT home FROM moved
                 UNION SELECT home FROM ids WHERE home <> key""")
@@ -195,8 +211,10 @@ class _Merge:
             CREATE TABLE removed AS
             WITH keyed AS (SELECT id, coalesce(home, key) AS key FROM stored LEFT JOIN moved USING (key) WHERE key >= 0
                 UNION SELECT id, home FROM ids SEMI JOIN stored USING (id))
-            SELECT s.key AS subject, r.key AS relation, if(kind = 0, o.key, -1) AS object, if(kind = 0, '', value) AS text
-            FROM triples JOIN keyed s ON s.id = subject JOIN keyed r ON r.id = relation LEFT JOIN keyed o ON o.id = value;
+            SELECT s.key AS subject, r.key AS relation, if(kind = 0, o.key, -1) AS object,
+                if(kind = 0, '', value) AS text
+            FROM triples JOIN keyed s ON s.id = subject JOIN keyed r ON r.id = relation
+            LEFT JOIN keyed o ON o.id = value;
             INSERT INTO touched SELECT subject FROM removed""")
 
     def changes(self) -> Iterator[Change]:
@@ -238,7 +256,8 @@ class _Merge:
             ), resolved AS (
                 SELECT facts.* REPLACE (coalesce(home, object) AS object) FROM facts LEFT JOIN moved ON key = object
             )
-            SELECT subject, relation, kind, object, literal, max(rank) AS rank, start, "end", "at", bit_or(sources) AS sources
+            SELECT subject, relation, kind, object, literal, max(rank) AS rank, start, "end", "at",
+                bit_or(sources) AS sources
             FROM resolved f ANTI JOIN removed r ON f.subject = r.subject AND f.relation = r.relation
                 AND f.object = r.object AND coalesce(literal, '') = text
             GROUP BY ALL ORDER BY {_FACT_ORDER}""").cast(STORED_FACTS)

@@ -199,7 +199,7 @@ def _copy(source: StoredGraph, target: StoredGraph, address: str) -> None:
         if is_neo4j(address) and target.manifest.revision not in ("", source.manifest.copied_at):
             raise InputError(f"{address} already holds another graph; add ?graph=NAME to the address to keep both")
         target.erase()
-        target.write(_segments(source), manifest)
+        target.write(_segments(source))
         if source.refresh() != manifest.revision:
             raise KgtoolkitError("the graph changed while it was being copied; run the command again")
         target.publish(manifest)

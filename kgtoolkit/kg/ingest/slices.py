@@ -59,11 +59,8 @@ class Names(msgspec.Struct, frozen=True):
                 )
             for joined in (False, True):
                 runs.update(_runs(text, words, named, joined))
-        # A sentence's first word may be no part of the name that follows it.
-        runs |= {run.partition(" ")[2] for run in runs if run.partition(" ")[0].lower() in lower}
-        kept = (frozenset(name for name in names if name and not name.rstrip(".").isdigit()) for names in (spans, runs))
-        spans_kept, runs_kept = kept
-        return cls(spans_kept, frozenset(run for run in runs_kept if run.lower() not in lower and not run[0].islower()))
+        runs = {run for run in runs if run.lower() not in lower and not run[0].islower()}
+        return cls(*(frozenset(name for name in names if not name.rstrip(".").isdigit()) for names in (spans, runs)))
 
 
 def _runs(text: str, words: list[re.Match[str]], named: list[int], joined: bool) -> list[str]:
@@ -74,6 +71,9 @@ def _runs(text: str, words: list[re.Match[str]], named: list[int], joined: bool)
             runs[-1][1] = word.end()
         else:
             runs.append([word.start(), word.end()])
+    # A sentence's first word may be no part of the name that follows it.
+    firsts = [(start, end) for start, end in runs if text[max(0, start - 4) : start].rstrip(' "“”')[-1:] in ".!?:\n"]
+    runs += [[space + 1, end] for start, end in firsts if (space := text.find(" ", start, end)) > 0]
     return [run for start, end in runs if (run := text[start:end]).count(" ") < _LONGEST]
 
 

@@ -147,9 +147,9 @@ class Rows:
         self.names.append((*named, is_relation, redirect, version, record, self.source))
         return record
 
-    def guess(self, id: str, label: str | None) -> None:
+    def guess(self, id: str, label: str | None, is_relation: bool = False) -> None:
         if label:
-            self.names.append((id, label, None, (), None, 0, False, None, 0, LOOSE, GUESS))
+            self.names.append((id, label, None, (), None, 0, is_relation, None, 0, LOOSE, GUESS))
 
     def term(self, id: str, role: str, text: str) -> None:
         """Adds a label, an alias or a description."""

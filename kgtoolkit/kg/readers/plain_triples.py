@@ -75,7 +75,7 @@ class PlainTriples:
         properties = [relation for relation in names if re.fullmatch(r"P\d+", relation)]
         for relation, name in names.items():
             if relation not in properties and name not in TERMS:
-                rows.guess(relation, relation if " " in relation else name)
+                rows.guess(relation, relation if " " in relation else name, is_relation=True)
         # Beside a Wikidata property, Q7 is an id; elsewhere it may be a car.
         by_property = self._under(table, properties)
         for column, entities in ((table["subject"], True), (values, pa.array(kinds == Kind.ENTITY))):

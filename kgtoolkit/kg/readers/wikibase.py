@@ -17,6 +17,7 @@ JULIAN = "Q1985786"
 MAX_DIGITS = 400
 
 DEPRECATED = "deprecated statements"
+NO_ITEM = "lexemes and other entities that are no item or property"
 NO_VALUE = "statements of no value or an unknown one"
 UNSPOKEN = "identifiers, media, links and coordinates"
 FOREIGN = "texts in other languages"
@@ -158,7 +159,7 @@ def add_entity(rows: Rows, entity: Any, reading: Reading) -> None:
     elif not entity.id or not (entity.type or entity.labels is not None or entity.claims is not None):
         raise ValueError("not a Wikidata entity, which has an id and a type, labels or claims")
     elif entity.type not in ("item", "property", ""):
-        rows.skipped["lexemes and other entities that are no item or property"] += 1
+        rows.skipped[NO_ITEM] += 1
     else:
         record = _add_names(rows, entity, reading.language)
         if entity.claims:

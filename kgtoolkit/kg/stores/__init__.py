@@ -31,7 +31,7 @@ def open_store(folder: Path, address: str) -> "StoredGraph":
     if is_neo4j(address):
         from kgtoolkit.kg.stores.neo4j import Neo4jStore
 
-        return Neo4jStore(address)
+        return Neo4jStore(address, folder)
     if address.lower() not in (EMBEDDED, "duckdb"):
         raise InputError(f"--store takes {EMBEDDED}, or an address such as bolt://localhost:7687")
     from kgtoolkit.kg.stores.embedded import EmbeddedStore

@@ -173,7 +173,7 @@ class EmbeddedStore(StoredGraph):
                     with suppress(OSError):  # Windows keeps a file that a reader has mapped
                         path.unlink()
 
-    def write(self, changes: Iterable[Change], manifest: Manifest) -> None:
+    def write(self, changes: Iterable[Change]) -> None:
         for change in changes:
             entities, facts, keys = change.entities, change.facts, to_numpy(change.entities["key"])
             number = int(keys[0] if len(keys) else change.subjects[0]) // SEGMENT

@@ -84,8 +84,8 @@ class StoredGraph(ABC):
         """Refreshes, and keeps writers in other workspaces out."""
 
     @abstractmethod
-    def write(self, changes: Iterable[Change], manifest: Manifest) -> None:
-        """Applies changes that come in key order. The manifest names their sources."""
+    def write(self, changes: Iterable[Change]) -> None:
+        """Takes changes, which come in key order, for the next `publish`."""
 
     @abstractmethod
     def publish(self, manifest: Manifest) -> None:

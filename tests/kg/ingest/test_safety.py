@@ -1,0 +1,101 @@
+import errno
+import gzip
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from wikidata_samples import WORLD, dump, facts, item
+
+from kgtoolkit import InputError, KgtoolkitError, Workspace
+from kgtoolkit.kg.ingest import reading, workers
+from kgtoolkit.kg.readers import batch
+
+MORE = [item(f"Q{n}", f"Name {n}", P19="Q10") for n in range(100, 140)]
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    workspace = Workspace(tmp_path / "it's [a] w*rkspace")
+    workspace.ingest(dump(tmp_path / "world.json", *WORLD))
+    return workspace
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    for module in (batch, reading):
+        monkeypatch.setattr(module, "BLOCK_BYTES", 2000)
+
+
+def state(workspace):
+    reader = Workspace(workspace.path)
+    return reader.store.refresh(), facts(reader), sorted(reader.graph_folder.glob("*.arrow"))
+
+
+def test_a_bad_file_after_a_good_one_leaves_the_graph_as_it_was(workspace, tmp_path, small_blocks, monkeypatch):
+    monkeypatch.setattr(reading, "cores", lambda: 1)
+    before, good = state(workspace), dump(tmp_path / "good.json", *MORE)
+    (tmp_path / "cut.gz").write_bytes(gzip.compress(good.read_bytes())[:-30])
+    (tmp_path / "bad.json").write_text(good.read_text().replace('"Q135"', "Q135"))
+    for bad, message in (("cut.gz", "cut short"), ("bad.json", "line 37: JSON is malformed"), ("none", "no such file")):
+        with pytest.raises(InputError, match=message):
+            workspace.ingest(good, tmp_path / bad)
+    assert state(workspace) == before
+
+
+def test_a_full_disk_leaves_the_graph_as_it_was(workspace, tmp_path, monkeypatch):
+    before, more, fsync = state(workspace), dump(tmp_path / "more.json", *MORE), os.fsync
+    for room in (0, 3, 2):  # runs out while staging, in the second of the segment's files, and at the manifest
+        left = iter(range(room))
+
+        def limited(descriptor, left=left):
+            if next(left, None) is None:
+                raise OSError(errno.ENOSPC, "No space left on device")
+            fsync(descriptor)
+
+        monkeypatch.setattr(os, "fsync", limited)
+        with pytest.raises(KgtoolkitError, match="the disk is full"):
+            workspace.ingest(more)
+        assert state(workspace) == before
+
+
+def test_a_dead_worker_is_reported_and_a_rerun_parses_only_the_rest(workspace, tmp_path, small_blocks, monkeypatch):
+    before, more = state(workspace), dump(tmp_path / "more.json", *MORE)
+    run, parsed, deaths = workers.Workers._run, [], [3]
+
+    def watched(self, job, data):
+        if job.number in deaths:
+            self._own.process.kill()
+        outcome = run(self, job, data)
+        parsed.append(job.number)
+        return outcome
+
+    monkeypatch.setattr(reading, "cores", lambda: 2)
+    monkeypatch.setattr(workers.Workers, "_run", watched)
+    with pytest.raises(KgtoolkitError, match="a worker process died"):
+        workspace.ingest(more)
+    assert state(workspace) == before
+    deaths.clear()
+    assert workspace.ingest(more).added_facts == len(MORE)
+    assert len(parsed) == len(set(parsed)) > 4
+    assert not list((workspace.graph_folder / "staging").glob("*/"))
+
+
+def test_kill_9_just_before_publishing_leaves_the_graph_and_no_lock(workspace):
+    before = state(workspace)
+    script = f"""import os, kgtoolkit
+from kgtoolkit.kg.stores.embedded import EmbeddedStore
+EmbeddedStore.publish = lambda *_: os.kill(os.getpid(), 9)
+kgtoolkit.Workspace({str(workspace.path)!r}).ingest("-")"""
+    piped = gzip.compress(json.dumps(MORE[0]).encode())
+    assert subprocess.run([sys.executable, "-c", script], input=piped).returncode == -signal.SIGKILL
+    assert state(workspace)[:2] == before[:2]
+    workspace.edit(add=[("Q20", "P131", "Q12")])
+    assert len(state(workspace)[2]) == len(before[2])
+
+
+def test_a_graph_keeps_to_one_language(workspace, tmp_path):
+    with pytest.raises(InputError, match="names are in 'en'"):
+        workspace.ingest(tmp_path / "world.json", language="de")
