@@ -13,6 +13,7 @@ from kgtoolkit.linking.arrays import Array, Table, borders
 from kgtoolkit.linking.features import Evidence
 from kgtoolkit.linking.index import NameIndex
 from kgtoolkit.linking.indexing import LONGEST_NAME, Kind, Trait
+from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.lessons import ANCHOR, Lessons
 from kgtoolkit.linking.ranker import default_ranker
 from kgtoolkit.linking.reading import Reading
@@ -218,7 +219,8 @@ class Batch:
         reading, first = self.reading, choice.first
         if choice.last - first > 1:
             return bool(reading.named[first + 1 : choice.last].any())
-        return bool(reading.named[first] and not reading.common[first])
+        turned_down = choice.runners_up and reading.telling[first] and not reading.roles[first] & Role.TITLE
+        return bool(reading.named[first] and (turned_down or not reading.common[first]))
 
     def lessons(self, digests: Array) -> Lessons:
         words = self.reading.words

@@ -9,6 +9,7 @@ from kgtoolkit.linking.index import NameIndex
 from kgtoolkit.linking.indexing import Kind, Trait, fame
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.lessons import Lessons
+from kgtoolkit.linking.matching import SIGNS
 from kgtoolkit.linking.reading import Reading, after, before
 from kgtoolkit.linking.spans import Spans
 from kgtoolkit.linking.words import ACCENT, BREAK, COMMA, HYPHEN, LOWER, QUOTE, SPACE, UPPER, short, within
@@ -67,11 +68,11 @@ class Evidence:
         # How many names in a graph of this size would be spelt so by chance. Whole numbers keep sums exact.
         shares = np.log((self.index.name_words[words.hashes] + 1) / (self.index.size + 1))
         chance = self._count(np.round(8 * shares).astype(np.int64)) / 8 + np.log(self.index.size + 1)
-        acronym = (flags & (UPPER | LOWER) == UPPER) & ~reading.headline[self.first]
+        tails = words.characters[words.ends[self.last - 1]]
+        acronym = (flags & (UPPER | LOWER) == UPPER) & ~reading.headline[self.first] & ~np.isin(tails, SIGNS)
         recased = (self._count(reading.capital) < names["capitals"]) & proper
         closed = np.where(options.has(Trait.WIKIDATA), np.log(_OPEN_WORLD / (self.index.size + 1)).clip(0, 5), 5)
-        tails = words.characters[words.ends[self.last - 1]]
-        marked = np.isin(tails, (ord("+"), ord("#"))) | np.isin(names["tail"], (ord("+"), ord("#"), ord("!")))
+        marked = np.isin(tails, SIGNS) | np.isin(names["tail"], (*SIGNS, ord("!")))
         demonym, forenames = kind == Kind.DEMONYM, reading.forenames[self.first]
         surnames = self.index.surnames[words.hashes[self.last - 1]]
         personal = np.log1p(forenames + surnames)

@@ -31,6 +31,7 @@ class NameIndex:
 
     def __init__(self, store: Store, revision: str, folder: Path, vocabulary: Vocabulary, language: Language) -> None:
         self.revision, self.language = revision, language
+        self.key_limit = store.size()  # the store may move on while this is in use
         stamp = _Stamp(revision, FORMAT, vocabulary, language.code)
         version = current(folder)
         changed = _changes(store, version, stamp)

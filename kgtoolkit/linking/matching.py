@@ -23,6 +23,7 @@ from kgtoolkit.linking.words import (
     within,
 )
 
+SIGNS = (ord("+"), ord("#"))  # at the end of a name, they are part of it
 _OFTEN = 3  # uses as a value that make an entity more than a stray record
 _EVERYDAY = 150  # occurrences in lower case that make a word no name, even in a user's own graph
 
@@ -51,14 +52,15 @@ class Options(Struct, frozen=True):
 def match(reading: Reading, index: NameIndex, lessons: Lessons) -> tuple[Array, Array, Options]:
     """The first and last words of spans, and their options. A span may have none."""
     words = reading.words
-    reach = np.where(lessons.openers[words.hashes] > 0, LONGEST_NAME // 2, 0)
+    reach = np.where(lessons.openers[words.hashes] > 0, LONGEST_NAME // 2, 2 * reading.capital)  # two for a demonym
     reach = np.maximum(reach, index.reach(words.hashes))
     numbers = np.arange(len(words))
     first, last = expand(numbers + 1, np.minimum(numbers + reach, words.bounds[words.owners + 1]) + 1)
     empty = (reading.stop & ~(reading.capital & reading.telling)) | reading.month | reading.number
     empty |= reading.has(Role.CALENDAR) & ~reading.joined
     kept = within(~empty, first, last) > 0
-    kept &= ~(reading.stop & ~reading.capital)[first] & ((last - first > 1) | (reading.sizes[first] > 1))
+    signed = np.isin(words.characters[words.ends], SIGNS)
+    kept &= ~(reading.stop & ~reading.capital)[first] & ((last - first > 1) | ((reading.sizes > 1) | signed)[first])
     first, last = first[kept], last[kept]
     hashes = words.span_hashes(first, last)
     spans, names = index.bearers(hashes)
@@ -126,6 +128,7 @@ def _plausible(reading: Reading, first: Array, last: Array, options: Options) ->
     fits = (extra & (COMMA | BREAK | BRACKET | OTHER) == 0) & ((full_stop == 0) | (extra & PERIOD == 0))
     fits &= (names["flags"] & BRACKET == 0) | ((flags & BRACKET > 0) & (kind == Kind.LABEL))
     fits &= (extra & HYPHEN == 0) | reading.capital[end] | ~reading.capital[start] | ~reading.common[end]
+    fits &= (kind != Kind.TAUGHT) | (options.entities["head"] > 0)  # else it has left the graph since
 
     wikidata, lower_name = options.has(Trait.WIKIDATA), names["flags"] & (UPPER | LOWER) == LOWER
     everyday = count(reading.lower_counts < _EVERYDAY) == 0

@@ -62,10 +62,11 @@ class Reading:
         self.sentences = self.opening.cumsum() - 1
         self.sloppy = (np.bincount(words.owners, self.capital) == 0)[words.owners]
         self.headline = self._headlines()
-        acronym = self.capital & (words.flags & LOWER == 0) & (self.sizes > 1) & ~self.headline
+        self.acronym = acronym = self.capital & (words.flags & LOWER == 0) & (self.sizes > 1) & ~self.headline
         self.stop &= ~acronym
         quoted = self.gaps & (QUOTE | COMMA) == QUOTE | COMMA
-        silent = self.opening | quoted | self.headline | index.language.capitalises_nouns
+        self.capital_nouns = index.language.capitalises_nouns
+        silent = self.opening | quoted | self.headline | self.capital_nouns
         self.telling = ~silent | acronym | (self.capital & (words.initials & UPPER == 0))  # its case tells what it is
         self.named = self._named()
         self.joined = self._joined() & (~self.headline | (lexicon is not None))

@@ -170,7 +170,8 @@ class _Chooser:
         """A title, an honour, a letter, or one ordinary word with a capital."""
         if self.roles[last - 1] & (Role.TITLE | Role.HONOUR) and all(self.common[first : last - 1]):
             return True
-        return last - first == 1 and (self.common[first] or self.reading.sizes[first] == 1)
+        ordinary = self.common[first] and not self.reading.acronym[first]
+        return last - first == 1 and (ordinary or self.reading.sizes[first] == 1)
 
     def _introduces_person(self, first: int, cut: int, last: int) -> bool:
         sort = self._sort(cut, last)
@@ -179,7 +180,7 @@ class _Chooser:
             return not inside_name and bool(sort & _PERSON or not self.common[last - 1])
         full_name = last - cut > 1 and sort & _PERSON and sort & _FULL_NAME
         described = self.reading.lower_counts[cut - 1] > self.reading.capital_counts[cut - 1] / 2
-        return bool(full_name and (described or self._sort(first, cut) & _DEMONYM))
+        return bool(full_name and (described or self.reading.capital_nouns or self._sort(first, cut) & _DEMONYM))
 
     def _leading(self, first: int, last: int) -> list[Range]:
         """The name in "British Prime Minister" or "Former Apple Chief Executive"."""

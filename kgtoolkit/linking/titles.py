@@ -28,7 +28,8 @@ def resolve(targets: Sequence[str], store: Store, index: NameIndex) -> dict[str,
     very label or alias, or with the name before its qualifier as label and the qualifier in its description.
     """
     targets = sorted(set(targets))
-    keys = dict(zip(targets, store.keys(targets).tolist(), strict=True)) if targets else {}
+    found = store.keys(targets).tolist() if targets else []
+    keys = {target: key if key < index.key_limit else -1 for target, key in zip(targets, found, strict=True)}
     missing = [target for target, key in keys.items() if key < 0]
     if not missing:
         return keys
@@ -36,14 +37,14 @@ def resolve(targets: Sequence[str], store: Store, index: NameIndex) -> dict[str,
     names, qualifiers = zip(*map(_split, titles), strict=True)
     owners, bearers = index.bearers(name_hashes(titles + list(names)))
     whole = bearers["kind"] <= Kind.TRIMMED
-    owners, found = owners[whole] % len(titles), bearers["key"][whole].astype(np.int64)
-    entities = index.entities(found)
-    rows = store.entities(np.unique(found)).select(["key", "label", "aliases", "title"]).to_pylist()
+    owners, named = owners[whole] % len(titles), bearers["key"][whole].astype(np.int64)
+    entities = index.entities(named)
+    rows = store.entities(np.unique(named)).select(["key", "label", "aliases", "title"]).to_pylist()
     records = {row["key"]: row for row in rows}
     last_words = short(name_hashes([qualifier.rpartition(" ")[2] for qualifier in qualifiers]))
     described = (entities["words"] == last_words[owners, None]).any(axis=1)
     best: dict[int, tuple[bool, float]] = {}
-    for owner, key, renown, fits in zip(owners.tolist(), found.tolist(), fame(entities), described, strict=True):
+    for owner, key, renown, fits in zip(owners.tolist(), named.tolist(), fame(entities), described, strict=True):
         record, title = records[key], titles[owner]
         label = _canonical(record["label"] or "")
         sitelink = record["title"] == title

@@ -93,7 +93,7 @@ class Words:
     def __init__(self, texts: Sequence[str]) -> None:
         self.text = "\n".join(["", *texts, ""])
         self.characters = np.frombuffer(self.text.encode("utf-32-le", "surrogatepass"), np.uint32)
-        self.origins = np.cumsum([1, *(len(text) + 1 for text in texts)])  # where each text starts in `text`
+        self.origins = np.append(1, np.fromiter(map(len, texts), np.int64) + 1).cumsum()  # of each text in `text`
         flags = _flags_of(self.characters)
         inside = flags >= ACCENT
         cuts = inside[1:] != inside[:-1]

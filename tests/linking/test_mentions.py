@@ -1,0 +1,124 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kgtoolkit import Document, Workspace
+
+DYLAN, DULUTH, PARIS = ("Bob Dylan", "Q392"), ("Duluth", "Q485708"), ("Paris", "Q90")
+
+CASES = {
+    "Bob Dylan was born in Duluth.": [DYLAN, DULUTH],
+    "Robert Zimmerman left.": [("Robert Zimmerman", "Q392")],
+    "bob dylan was born in duluth": [("bob dylan", "Q392"), ("duluth", "Q485708")],
+    "BOB DYLAN WAS BORN IN DULUTH": [("BOB DYLAN", "Q392"), ("DULUTH", "Q485708")],
+    "He flew to Sao Paulo.": [("Sao Paulo", "Q174")],
+    "He flew to Sa\u0303o Paulo.": [("Sa\u0303o Paulo", "Q174")],
+    "It rains in St. John’s.": [("St. John’s", "Q2081")],
+    "Bob Dylan’s home is Duluth.": [DYLAN, DULUTH],
+    "🎸 Bob\nDylan sang.": [("Bob\nDylan", "Q392")],
+    "Bob Dylan sang. Dylan left.": [DYLAN, ("Dylan", "Q392")],
+    "Bob Allen Dylan sang.": [("Bob Allen Dylan", "Q392")],
+    "The World Health Organization (WHO) met. Who knew?": [("World Health Organization", "Q7817"), ("WHO", "Q7817")],
+    "Tell us about the U.S. today.": [("U.S.", "Q30")],
+    "She writes C++ daily.": [("C++", "Q2407")],
+    "The Beatles split, but the Beatles endure.": [("The Beatles", "Q1299"), ("Beatles", "Q1299")],
+    "They sailed up the Nile River.": [("Nile River", "Q3392")],
+    "They met Canadian Neil Young.": [("Canadian", "Q16"), ("Neil Young", "Q633")],
+    "They met President Bob Dylan on Monday, 4 May 2020.": [DYLAN],
+    "He is a French singer who speaks French.": [("French", "Q142"), ("French", "Q150")],
+    "Two Canadians met a Scottish poet.": [("Canadians", "Q16"), ("Scottish", "Q22")],
+    "She is a Bavarian poet.": [("Bavarian", "Q980")],
+    "Lyon is a city in France.": [("Lyon", "Q456"), ("France", "Q142")],
+    "Bob Dylan was born in Paris.": [DYLAN, PARIS],
+    "He lives in Paris, Texas.": [("Paris, Texas", "Q830149")],
+    "Reading is good for you.": [],
+    "They like reading, ga and fr, and the states of matter.": [],
+    "Orla Dylan sang. Dylan left.": [("Orla Dylan", None), ("Dylan", None)],
+    "She joined the Duluth Rowing Society.": [("Duluth Rowing Society", None)],
+    "She joined the Bank of Duluth.": [("Bank of Duluth", None)],
+    "He met Bob. Dylan Orvane did not.": [("Bob", None), ("Dylan Orvane", None)],
+    "": [],
+    "…": [],
+}
+
+
+@pytest.mark.parametrize("text", CASES)
+def test_mentions(world, found, text):
+    assert found(world, text) == CASES[text]
+
+
+def test_concepts_add_common_nouns_and_split_a_place_from_its_region(world):
+    [mentions] = world.linker.link([Document("1", "A Canadian singer in Paris, Texas.")], concepts=True)
+    assert [(m.text, m.entity, m.form) for m in mentions] == [
+        ("Canadian", "Q16", "demonym"),
+        ("singer", "Q177220", "concept"),
+        ("Paris", "Q830149", "name"),
+        ("Texas", "Q1439", "name"),
+    ]
+
+
+def test_namesakes_share_the_confidence(ingested):
+    twins = {f"Q{n}": ("Springfield", "city", [], {}) for n in (1, 2, 3)} | {"Q4": ("Duluth", "city", [], {})}
+    [[doubtful, sure]] = ingested(twins).linker.link([Document("1", "He moved from Springfield to Duluth.")])
+    assert doubtful.confidence < 0.4 < 0.9 < sure.confidence
+    assert {doubtful.entity, *(rival.entity for rival in doubtful.runners_up)} == {"Q1", "Q2", "Q3"}
+
+
+def test_a_graph_of_plain_names(tmp_path, found):
+    rows = ["X200,made by,Hestry Audio", "Arvo 5 Pro,made by,Hestry Audio", "Arvo,is a,brand", "warfarin,treats,clots"]
+    (tmp_path / "graph.csv").write_text("\n".join(["subject,relation,object", *rows]))
+    workspace = Workspace(tmp_path / "workspace")
+    workspace.ingest(tmp_path / "graph.csv")
+    assert found(workspace, "The X200 and the X200 Pro.") == [("X200", "X200"), ("X200 Pro", None)]
+    assert found(workspace, "The Arvo 5 Pro beats the Arvo 6.") == [("Arvo 5 Pro", "Arvo 5 Pro"), ("Arvo 6", None)]
+    assert found(workspace, "Hestry Audio grew, and Hestry hired.")[1] == ("Hestry", "Hestry Audio")
+    assert found(workspace, "Warfarin is a brand? Take warfarin.") == [
+        ("Warfarin", "warfarin"),
+        ("warfarin", "warfarin"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("language", "names", "text"),
+    [
+        ("es", ["Gabriel García Márquez", "Bogotá", "Como"], "Como Gabriel García Márquez, vivió en Bogota."),
+        ("de", ["Thomas Mann", "Lübeck", "Die"], "Die Mutter sah den Autor Thomas Mann in Lübeck."),
+        ("zh", ["鲁迅", "绍兴", "生"], "鲁迅出生于绍兴。"),
+    ],
+)
+def test_other_languages(ingested, found, language, names, text):
+    world = {f"Q{n}": (name, "", [], {"P31": "Q5"} if n == 1 else {}) for n, name in enumerate(names, 1)}
+    assert [entity for _, entity in found(ingested(world, language), text) if entity] == ["Q1", "Q2"]
+
+
+PIECES = [
+    "Bob",
+    "Dylan",
+    "Paris",
+    "Texas",
+    "French",
+    "of",
+    "the",
+    "U.S.",
+    "singer",
+    "Mr.",
+    "de",
+    "12",
+    "東",
+    "🎸",
+    "\ud800",
+]
+PIECES += [" "] * 10 + [", ", ". ", "\n", "-", "’s", '"', "\u0301", "(", "C++"]
+TEXTS = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(st.lists(TEXTS, min_size=1, max_size=4), st.booleans())
+def test_mentions_are_ordered_spans_that_do_not_depend_on_the_batch(world, texts, concepts):
+    documents = [Document("1", text) for text in texts]
+    for document, mentions in zip(documents, world.linker.link(documents, concepts=concepts), strict=True):
+        assert [mentions] == world.linker.link([document], concepts=concepts)
+        reached = 0
+        for mention in mentions:
+            assert reached <= mention.start < mention.end
+            assert document.text[mention.start : (reached := mention.end)] == mention.text
