@@ -113,11 +113,11 @@ def _print_ranked(ranked: list[Ranked], json: bool, measure: str) -> None:
     if json:
         print_json(ranked)
         return
-    print(f"{measure:>12}  entity")
+    print(f"{'rank':>7}{measure:>14}  entity")
     for each in ranked:
         name = each.id if each.label == each.id else f"{each.label} ({each.id})"
         figure = each.score if each.plausibility is None else each.plausibility
-        print(printable(f"{figure:12.3f}  {name}{', in the graph' if each.known else ''}"))
+        print(printable(f"{each.rank:7,}{figure:14.3f}  {name}{', in the graph' if each.known else ''}"))
 
 
 @app.command()

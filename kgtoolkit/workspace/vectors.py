@@ -75,7 +75,10 @@ class VectorVerbs(GraphVerbs):
     def predict(
         self, entity: str, relation: str, top: int = TOP, *, inverse: bool = False, new_only: bool = False
     ) -> list[Ranked]:
-        """The likeliest values, or with `inverse` the likeliest subjects. `new_only` leaves out the graph's own."""
+        """The likeliest values, or with `inverse` the likeliest subjects. `new_only` leaves out the graph's own.
+
+        If none of the graph's own is in the top, the best of them comes last, with its rank.
+        """
         from kgtoolkit.kg.embeddings.queries import predict
 
         vectors = self._trained()

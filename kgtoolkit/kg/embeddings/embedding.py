@@ -4,10 +4,12 @@ import hashlib
 import math
 import uuid
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from kgtoolkit.errors import InputError
 from kgtoolkit.kg.embeddings.calibration import Calibration, calibrate
@@ -27,6 +29,8 @@ HELD_SHARE, MAX_HELD = 0.05, 2000
 ENOUGH = 100
 """Validation triples, for stopping early and for calibration."""
 CHECK_CANDIDATES = 20_000
+REPORT_SCORES = 400_000_000
+"""Bounds held-out triples times entities, in the figures that nobody asked for."""
 LAST_SHARE, LAST_RATE, LAST_EPOCHS, LAST_REPLAY = 0.03, 0.3, 5, 3
 """The last pass, which learns the held-out triples: its share of a time cap, its rate, its greatest length, and how
 many other triples go with each."""
@@ -78,6 +82,9 @@ class Embedding:
         saved = next(fitting, None)
         self.recipe = recipe_of(self.model, saved.space.dim if saved else request.dim)
         self.old = Vectors(saved, self.store) if saved and not request.fresh else None
+        self.epochs = request.epochs or (self.old.summary.epochs if self.old else None)
+        if request.fresh and kept and not kept[0].space.finished:
+            self.spaces.checkpoint.unlink(missing_ok=True)
         self.seed = request.seed if request.seed is not None else self.old.summary.seed if self.old else 0
 
     def run(self) -> Embedded:
@@ -107,6 +114,8 @@ class Embedding:
         finished = self.old.summary.finished if self.old else run is not None and run.stopped != "seconds"
 
         calibration = self._calibration(valid)
+        if not request.valid:
+            valid = valid[: max(REPORT_SCORES // (len(triples.entities) * learner.slowness), ENOUGH)]
         valid_ranks = self._rank(valid, request.valid) if len(valid) else None
         tested = self._test(calibration) if given.any() else None  # before it is learnt
         if held.any() and run:
@@ -136,13 +145,13 @@ class Embedding:
 
     def _changes(self, given: Mask) -> tuple[Mask, Rows]:
         """The triples to learn, and the rows added or removed. Lets go of old vectors that cannot serve."""
-        triples, request = self.triples, self.request
+        triples = self.triples
         if self.old:
             before, summary = self.old.triples, self.old.summary
             added = find(before.fingerprints, triples.fingerprints) < 0
             removed = before.rows[find(triples.fingerprints, before.fingerprints) < 0]
             changed = np.concatenate([triples.rows[added], triples.rows_of(before.keys_of(removed))])
-            as_asked = summary.finished and self.seed == summary.seed and request.epochs in (None, summary.epochs)
+            as_asked = summary.finished and self.seed == summary.seed and self.epochs == summary.epochs
             if (len(changed) or as_asked) and not (given & ~added).any() and not added.all():
                 return added, changed
             self.old = None
@@ -160,7 +169,7 @@ class Embedding:
         return Ranking(rows, [self.triples.rows, *true], len(self.triples.entities), sample)
 
     def _train(self, rows: Rows, valid: Rows, held: Mask) -> Run:
-        epochs = self.request.epochs or self.recipe.epochs(len(self.triples.rows))
+        epochs = self.epochs or self.recipe.epochs(len(self.triples.rows))
         seconds = (self.request.seconds or math.inf) * (1 - LAST_SHARE * bool(held.any()))
         validation = None
         if len(valid) >= ENOUGH:
@@ -185,15 +194,19 @@ class Embedding:
         false = self.usable[self.request.valid_negatives] if self.request.valid_negatives else None
         enough = len(valid) >= ENOUGH or false is not None
         if self.old and not enough:
-            before = self.old.calibration
-            offsets = np.append(before.offsets, np.median(before.offsets))
-            return Calibration(before.weights, offsets[find(self.old.triples.relations, self.triples.relations)])
+            before = self.old.calibration.weights
+            return Calibration(
+                np.vstack([before, before.mean(0)])[find(self.old.triples.relations, self.triples.relations)]
+            )
         return calibrate(self.learner.score, self.triples, valid if enough else self.learnt, false, self.seed)
 
     def _rank(self, rows: Rows, path: Path | None) -> Ranks:
-        kinds = relation_kinds(self.triples.rows, len(self.triples.relations))[rows[:, 1]]
         skipped = len(self.keys[path]) - len(rows) if path else 0
-        return summarise(self._ranking(rows).ranks(self.learner), kinds, skipped)
+        return summarise(self._ranking(rows).ranks(self.learner), self._kinds[rows[:, 1]], skipped)
+
+    @cached_property
+    def _kinds(self) -> NDArray[np.str_]:
+        return relation_kinds(self.triples.rows, len(self.triples.relations))
 
     def _test(self, calibration: Calibration) -> tuple[Ranks | None, float | None]:
         test, negatives, accuracy = self.request.test, self.request.test_negatives, None
@@ -207,11 +220,9 @@ class Embedding:
 
     def _space(self, finished: bool) -> Space:
         triples = self.triples
-        id, epochs = (
-            (self.old.space, self.old.summary.epochs) if self.old else (uuid.uuid4().hex[:12], self.request.epochs)
-        )
+        id = self.old.space if self.old else uuid.uuid4().hex[:12]
         counts = len(triples.entities), len(triples.relations), len(triples.rows)
-        return Space(id, self.model, self.recipe.dim, *counts, self.seed, epochs, finished, self.revision)
+        return Space(id, self.model, self.recipe.dim, *counts, self.seed, self.epochs, finished, self.revision)
 
     def _save(self, space: Space, calibration: Calibration) -> None:
         entities, relations = self.learner.vectors()
@@ -224,7 +235,6 @@ class Embedding:
             "keys.relations": self.triples.relations,
             "triples": self.triples.rows,
             "degrees": self.triples.degrees(self.triples.rows)[0].astype(np.int32),
-            "calibration.weights": calibration.weights,
-            "calibration.offsets": calibration.offsets,
+            **calibration.arrays(),
         }
         self.spaces.save(space, arrays | {name: each.contiguous().cpu().numpy() for name, each in weights.items()})

@@ -89,7 +89,7 @@ class FastLearner:
         return torch.randint(len(self.entities.vectors), (count,), generator=self.random, device=self.device)
 
     def step(self, batch: Tensor, boosts: Tensor, rate: float) -> None:
-        """B triples are 2B queries, one each way. The C distinct entities in them and in the draw are the candidates."""
+        """B triples are 2B queries, one each way. The candidates are the C entities in them or in the draw."""
         geometry, size = self.geometry, len(batch)
         drawn = torch.cat([batch[:, 0], batch[:, 2], self.draw(self.recipe.negatives)])
         entity_rows, places = torch.unique(drawn, return_inverse=True)

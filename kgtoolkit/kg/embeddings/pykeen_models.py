@@ -1,6 +1,9 @@
 """Any recipe, and any saved space, as a real PyKEEN model."""
 
+import logging
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 from pykeen.models import ERModel, model_resolver
@@ -17,6 +20,19 @@ _UNCONSTRAINED: dict[str, dict[str, object]] = {
 }
 
 
+@contextmanager
+def quietly() -> Iterator[None]:
+    """PyKEEN's advice is on options that are not the user's to set here."""
+    logger = logging.getLogger("pykeen")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logger.setLevel(level)
+
+
 def factory_of(recipe: Recipe, triples: Triples, rows: Rows) -> CoreTriplesFactory:
     counts = len(triples.entities), len(triples.relations)
     return CoreTriplesFactory(torch.from_numpy(rows).long(), *counts, recipe.pykeen not in _OWN_INVERSES)
@@ -25,7 +41,7 @@ def factory_of(recipe: Recipe, triples: Triples, rows: Rows) -> CoreTriplesFacto
 def make_model(recipe: Recipe, factory: CoreTriplesFactory, seed: int) -> ERModel:
     dim = recipe.dim // 2 if recipe.geometry and recipe.geometry.complex else recipe.dim
     options = {"embedding_dim": dim, "loss": "crossentropy", **_UNCONSTRAINED.get(recipe.pykeen, {})}
-    with warnings.catch_warnings(action="ignore"):
+    with quietly():
         return model_resolver.make(recipe.pykeen, options, triples_factory=factory, random_seed=seed)
 
 

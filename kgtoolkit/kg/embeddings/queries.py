@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from kgtoolkit.errors import InputError, NotReadyError
@@ -21,9 +22,7 @@ def similar(vectors: Vectors, entity: int, top: int) -> list[Ranked]:
     vector = _vector(vectors, entity)
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors.matrix, vectors.matrix)).clip(min=1e-12)
     cosines = vectors.matrix @ (vector / np.linalg.norm(vector)) / lengths
-    keys, scores = _best(vectors, cosines, top, np.array([entity]))
-    names = labels(vectors.store, keys)
-    return [Ranked(*names[key], score) for key, score in zip(keys.tolist(), scores, strict=True)]
+    return _best(vectors, cosines, top, without=np.array([entity]))[1]
 
 
 def predict(vectors: Vectors, entity: int, relation: int, top: int, inverse: bool, new_only: bool) -> list[Ranked]:
@@ -42,11 +41,11 @@ def predict(vectors: Vectors, entity: int, relation: int, top: int, inverse: boo
     facts = store.facts_to([entity], 2**31 - 1) if inverse else store.facts([entity])
     known = to_numpy(facts["subject" if inverse else "object"])[to_numpy(facts["relation"]) == relation]
     itself = np.setdiff1d([entity], known)  # always near its own query, and seldom an answer
-    keys, best = _best(vectors, scores, top, np.append(itself, known) if new_only else itself)
+    keys, best = _best(vectors, scores, top, np.append(itself, known) if new_only else itself, known)
     triples = np.stack(np.broadcast_arrays(entity, relation, keys), 1)
     probabilities = _plausibilities(vectors, triples[:, ::-1] if inverse else triples, learner).tolist()
-    names, rows = labels(store, keys), zip(keys.tolist(), best, probabilities, strict=True)
-    return [Ranked(*names[key], score, probability, key in known) for key, score, probability in rows]
+    rows = zip(best, probabilities, np.isin(keys, known).tolist(), strict=True)
+    return [replace(ranked, plausibility=probability, known=held) for ranked, probability, held in rows]
 
 
 def plausibility(vectors: Vectors, subject: int, relation: int, value: int) -> float:
@@ -77,14 +76,19 @@ def _learner(vectors: Vectors) -> "Learner":
     return learner
 
 
-def _best(vectors: Vectors, scores: NDArray[np.float32], top: int, without: Keys) -> tuple[Keys, list[float]]:
+def _best(
+    vectors: Vectors, scores: NDArray[np.float32], top: int, without: Keys, wanted: Keys | None = None
+) -> tuple[Keys, list[Ranked]]:
+    """The `top` best, and after them the best of `wanted` if it is not among them."""
     if top < 1:
         raise InputError(f"--top must be at least 1, and is {top}")
     rows = np.flatnonzero(~np.isin(vectors.triples.entities, without))
-    if top < len(rows):
-        rows = rows[np.argpartition(-scores[rows], top)[:top]]
-    rows = rows[np.lexsort((rows, -scores[rows]))]
-    return vectors.triples.entities[rows], scores[rows].tolist()
+    rows = rows[np.argsort(-scores[rows])]
+    keys, places = vectors.triples.entities[rows], np.arange(min(top, len(rows)))
+    if wanted is not None:
+        places = np.union1d(places, np.flatnonzero(np.isin(keys, wanted))[:1])
+    names = labels(vectors.store, keys[places])
+    return keys[places], [Ranked(i + 1, *names[keys[i]], float(scores[rows[i]])) for i in places.tolist()]
 
 
 def _vector(vectors: Vectors, entity: int) -> NDArray[np.float32]:

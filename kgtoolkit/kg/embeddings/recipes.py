@@ -41,7 +41,9 @@ class Recipe:
         return min(max(triples // 16, 16), self.batch, triples)
 
 
-_BILINEAR = Recipe("complex", 512, 0.5, COMPLEX, relation_spread=0.5, first_square=0.001, n3_penalty=0.035)
+_BILINEAR = Recipe(
+    "complex", 512, 0.5, COMPLEX, negatives=256, relation_spread=0.5, first_square=0.001, n3_penalty=0.047
+)
 
 RECIPES = {
     "transe": Recipe("transe", 128, 0.7, TRANSE, visits=5_000_000, query_penalty=0.006),

@@ -57,6 +57,7 @@ class Embedded(Struct, frozen=True):
 class Ranked(Struct, frozen=True, omit_defaults=True):
     """An entity in a list of predictions or of neighbours."""
 
+    rank: int
     id: str
     label: str
     score: float

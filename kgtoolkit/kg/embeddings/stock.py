@@ -1,7 +1,7 @@
 """PyKEEN's other models, trained by PyKEEN's own loop."""
 
-import warnings
-from contextlib import suppress
+import gc
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from pykeen.training import LCWATrainingLoop, SLCWATrainingLoop, TrainingCallbac
 from torch import Tensor
 
 from kgtoolkit.kg.embeddings.learner import Pace, Ranker
-from kgtoolkit.kg.embeddings.pykeen_models import factory_of, make_model, weights_of
+from kgtoolkit.kg.embeddings.pykeen_models import factory_of, make_model, quietly, weights_of
 from kgtoolkit.kg.embeddings.recipes import Recipe
 from kgtoolkit.kg.embeddings.triples import Mask, Rows, Triples
 
@@ -63,7 +63,9 @@ class StockLearner:
         else:
             sampler = {"num_negs_per_pos": self.recipe.negatives, "corruption_scheme": ("head", "tail")}
             loop = SLCWATrainingLoop(**parts, negative_sampler_kwargs=sampler, automatic_memory_optimization=False)
-        with suppress(_Stop), warnings.catch_warnings(action="ignore"):
+        with suppress(_Stop), quietly(), ExitStack() as stack:
+            gc.freeze()  # PyKEEN collects garbage after each epoch, which takes longer than a small graph's epoch
+            stack.callback(gc.unfreeze)
             loop.train(
                 factory,
                 num_epochs=2**31,

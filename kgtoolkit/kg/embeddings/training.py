@@ -23,8 +23,8 @@ QUICK_COOLING = 0.1
 NOISE = 0.003
 """Of validation MRR: a checkpoint replaces the final weights only if it is better by more."""
 HURRIED_CHECK_SECONDS = 20
-SCORES_A_STEP = 50_000
-"""Validation may score this many candidates for each step of training, which keeps it a small part of the time."""
+SCORES_A_STEP, WEIGHTS_A_STEP = 50_000, 20_000
+"""What validation may score, and a checkpoint write, for each step of training: a small part of the time."""
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,9 @@ class Run:
         return self.rate * min(1, (1 - progress) / COOLING, (self._end - progress) / QUICK_COOLING)
 
     def _between_checks(self) -> int:
-        return len(self.validation.queries) * self.validation.width // SCORES_A_STEP if self.validation else 0
+        scores = len(self.validation.queries) * self.validation.width if self.validation else 0
+        weights = sum(each.numel() for each in self.learner.state().values())
+        return max(scores // SCORES_A_STEP, weights // WEIGHTS_A_STEP // self.learner.slowness)
 
     def _check(self) -> None:
         self._checks, self._check_from = int(CHECKS * self._progress), self.step + self._between_checks()

@@ -29,7 +29,7 @@ class Vectors:
         """A row for each of `triples.entities`."""
         self.directed: Matrix = self.arrays["relation_vectors"]
         self.degrees = self.arrays["degrees"]
-        self.calibration = Calibration(self.arrays["calibration.weights"], self.arrays["calibration.offsets"])
+        self.calibration = Calibration.from_arrays(self.arrays)
         self.dim = self.matrix.shape[1]
 
     def has(self, keys: Sequence[int] | Keys) -> Mask:
