@@ -63,7 +63,8 @@ def from_extracted(record: Mapping[str, Any]) -> Document:
 
 def read_extracted(stream: IO[bytes]) -> Iterator[Document]:
     """WikiExtractor's `<doc>` form, which is not well-formed XML."""
-    opening, lines, opened_at = None, [], 0
+    opening, opened_at = None, 0
+    lines: list[str] = []
     for number, line in enumerate(as_text(stream), 1):
         check_text(line, stream.name, number)
         if opening is None:

@@ -110,11 +110,12 @@ class Batch:
         partial = (kind == Kind.SURNAME) | (kind == Kind.FORENAME)
         linked = (chances[best] > none) & (chances[best] >= np.where(partial, 0.5, _LEAST_CONFIDENCE))
         established = (kind <= Kind.ALIAS) & (options.entities["uses"][best] >= 10)
+        nouns = options.concept & ~(self.reading.named[evidence.last - 1] & (evidence.last - evidence.first > 1))
         columns = (
             options.spans,
             evidence.keys,
             chances,
-            options.concept,
+            nouns,
             options.has(Trait.PERSON),
             options.names["tail"],
         )

@@ -136,7 +136,7 @@ class Evidence:
             "accents_differ": (flags & ~names["flags"].astype(np.int32)) & ACCENT > 0,
             "tail_differs": marked & (tails != names["tail"]),
             "concept": options.concept,
-            "concept_with_capital": options.concept
+            "concept_with_capital": (options.concept & single)
             * (1 - silent / 2)
             * (self._count(reading.capital) > names["capitals"]),
         }
@@ -238,7 +238,8 @@ class Evidence:
         asked = qualified[self.of]
         places = np.sort(pair(self.of, self.keys))
         rows = np.flatnonzero(asked[self.owners])
-        steps, further = self.index.neighbours(np.where(self.neighbours["uses"][rows] < 200, self.values[rows], -1))
+        small = (self.neighbours["uses"][rows] < 200) & (self.options.entities["facts"][self.owners[rows]] < 20)
+        steps, further = self.index.neighbours(np.where(small, self.values[rows], -1))
         owners, values = np.append(self.owners[rows], self.owners[rows][steps]), np.append(self.values[rows], further)
         inside = np.bincount(owners, find(places, pair(self.of[owners] + 1, values)) >= 0, len(self.of)) > 0
         last_words = short(words.hashes[after(spans.last) - 1])[self.of]

@@ -124,7 +124,7 @@ def _changes(store: Store, version: Path | None, wanted: _Stamp) -> Array | None
     if msgspec.structs.replace(found, revision=wanted.revision) != wanted:
         return None
     changed = store.changed_since(found.revision)
-    return None if changed is None or len(changed) > _LARGEST_PATCH else np.unique(changed)
+    return None if changed is None or len(changed) > _LARGEST_PATCH else np.sort(changed)
 
 
 def _build(store: Store, folder: Path, stamp: _Stamp, language: Language) -> Path:

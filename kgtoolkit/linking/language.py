@@ -59,7 +59,10 @@ class Language:
         lists = {role: words.split() for role, words in (classes["any"] | own).items()}
         lists["stop"] = stop_words(self.code)
         tables = [
-            Table(hashes := np.unique(name_hashes(words)), np.full(len(hashes), Role[role.upper()]))
+            Table(
+                hashes := np.array(list(set(name_hashes(words).tolist())), np.uint64),
+                np.full(len(hashes), Role[role.upper()]),
+            )
             for role, words in lists.items()
         ]
         self._roles = Table.total(tables)

@@ -47,7 +47,8 @@ class Lessons(msgspec.Struct, frozen=True):
         if version is None:
             return cls()
         arrays = map_arrays(version)
-        return cls(*(Table.named(arrays, name) for name in _TABLES), *(arrays[name] for name in _ARRAYS))
+        tables = {name: Table.named(arrays, name) for name in _TABLES}
+        return cls(**tables, hashes=arrays["hashes"], anchors=arrays["anchors"], read=arrays["read"])
 
 
 _TABLES, _ARRAYS = Lessons.__struct_fields__[:3], Lessons.__struct_fields__[3:]

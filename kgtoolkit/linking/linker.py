@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
-from kgtoolkit.documents import Document, Mention
+from kgtoolkit.documents import Document, Link, Mention
 from kgtoolkit.kg.store import Store
 from kgtoolkit.kg.vocabulary import Vocabulary
 from kgtoolkit.linking.arrays import Array, find
@@ -19,7 +20,25 @@ from kgtoolkit.linking.lessons import Lessons, digest, extend
 from kgtoolkit.progress import bar
 from kgtoolkit.publishing import current
 
+PART_CHARACTERS = 500_000
 _BATCH_CHARACTERS = 60_000
+
+
+def _parts(document: Document) -> Iterator[tuple[int, Document]]:
+    """(offset, part): a long document cut between paragraphs or sentences, which bounds the memory that it takes."""
+    text, start = document.text, 0
+    while len(text) - start > PART_CHARACTERS:
+        low, high = start + PART_CHARACTERS // 2, start + PART_CHARACTERS
+        cut = next((found + 1 for mark in ("\n\n", ". ", " ") if (found := text.rfind(mark, low, high)) >= 0), high)
+        links = []
+        for link in sorted((link for link in document.links if link.start >= start), key=lambda link: link.start):
+            if link.start < cut:
+                links.append(Link(link.start - start, link.end - start, link.entity))
+                cut = max(cut, link.end)
+        yield start, replace(document, text=text[start:cut], links=tuple(links))
+        start = cut
+    links = [Link(k.start - start, k.end - start, k.entity) for k in document.links if k.start >= start or not start]
+    yield start, replace(document, text=text[start:], links=tuple(links))
 
 
 def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
@@ -63,10 +82,22 @@ class Linker:
         `spans` are each document's character ranges that another tool has found to be names.
         """
         index, lessons = self.refresh()
-        mentions: list[list[Mention]] = []
-        for batch in _batches(documents):
-            marked = spans[len(mentions) : len(mentions) + len(batch)] if spans else ()
-            mentions += Batch(batch, self.store, index, lessons, concepts, marked).mentions()
+        parts = [(number, *part) for number, document in enumerate(documents) for part in _parts(document)]
+        marked = (
+            [
+                [(start - at, end - at) for start, end in spans[number] if at <= start and end <= at + len(part.text)]
+                for number, at, part in parts
+            ]
+            if spans
+            else []
+        )
+        found: list[list[Mention]] = []
+        for batch in _batches(part for _, _, part in parts):
+            given = marked[len(found) : len(found) + len(batch)]
+            found += Batch(batch, self.store, index, lessons, concepts, given).mentions()
+        mentions: list[list[Mention]] = [[] for _ in documents]
+        for (number, at, _), part in zip(parts, found, strict=True):
+            mentions[number] += [replace(m, start=m.start + at, end=m.end + at) for m in part] if at else part
         return mentions
 
     def learn(self, documents: Iterable[Document]) -> None:
@@ -80,7 +111,7 @@ class Linker:
             parts: list[Lessons] = []
             seen: set[int] = set()
             with bar("Learning names", len(documents) if isinstance(documents, Sequence) else None) as advance:
-                for batch in _batches(documents):
+                for batch in _batches(part for document in documents for _, part in _parts(document)):
                     fresh = {code: document for document in batch if (code := digest(document)) not in seen}
                     seen.update(fresh)
                     codes = np.array(list(fresh), np.uint64)

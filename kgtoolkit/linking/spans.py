@@ -109,7 +109,7 @@ class _Chooser:
                 continue
             name = word + 1 + bool(self.roles[word + 1] & Role.ARTICLE and gaps[word + 2] == SPACE)
             start = word - 1
-            while self.joined[start]:
+            while self.joined[start] and word - start < _LONGEST_RUN:
                 start -= 1
             sort = self._sort(start, word)
             if word - start == 1:  # "Clement of Alexandria" too
@@ -144,8 +144,10 @@ class _Chooser:
             return [(first + 1, last)]
         if self._sort(first, last) & _NAME:
             return [(first, last)]
-        if (first, last) in self.matches or self._says_nothing(first, last):
+        if self._says_nothing(first, last):
             return []
+        if (first, last) in self.matches:  # a common noun, unless it is written as a name: "Computer Science"
+            return [(first, last)] if last - first > 1 else []
         for cut in range(last - 1, first, -1):
             if self._introduces_person(first, cut, last):
                 return self._leading(first, cut) + self._parts(cut, last)

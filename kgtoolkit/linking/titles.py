@@ -39,7 +39,7 @@ def resolve(targets: Sequence[str], store: Store, index: NameIndex) -> dict[str,
     whole = bearers["kind"] <= Kind.TRIMMED
     owners, named = owners[whole] % len(titles), bearers["key"][whole].astype(np.int64)
     entities = index.entities(named)
-    rows = store.entities(np.unique(named)).select(["key", "label", "aliases", "title"]).to_pylist()
+    rows = store.entities(named).select(["key", "label", "aliases", "title"]).to_pylist()
     records = {row["key"]: row for row in rows}
     last_words = short(name_hashes([qualifier.rpartition(" ")[2] for qualifier in qualifiers]))
     described = (entities["words"] == last_words[owners, None]).any(axis=1)

@@ -29,7 +29,7 @@ def read(folder, content):
 def test_a_dump_gives_each_articles_prose_and_links(tmp_path):
     wikitext = """{{Infobox|born={{date|1941}}|home=[[Malibu]]}}
 [[File:Dylan.jpg|thumb|In [[Rome]]]]
-'''Bob Dylan''' ({{IPA|x}}) is a [[singer]]s' [[Duluth, Minnesota|Duluth]]&nbsp;idol<ref name=a>See [[Book]]</ref>.<!-- x -->
+'''Bob Dylan''' ({{IPA|x}}) is a [[singer]]s' [[Duluth, Minnesota|Duluth]]&nbsp;idol<ref name=a>[[Book]]</ref>.<!--x-->
 == Life ==
 {| class=t
 | [[Cell]]

@@ -98,6 +98,20 @@ def test_text_teaches_which_words_are_common(copy, found):
     assert found(copy, "Glorbing is fun.") == []
 
 
+def test_a_very_long_document_is_linked_in_parts_with_nothing_lost(world, monkeypatch):
+    sentence = "Neil Young left Duluth. The bard. He stayed. "
+    links = tuple(Link(24 + n * len(sentence), 36 + n * len(sentence), "Q392") for n in range(9))
+
+    def spans():
+        [mentions] = world.linker.link([Document("1", sentence * 9, links)])
+        return [(mention.start, mention.end, mention.entity) for mention in mentions]
+
+    whole = spans()
+    monkeypatch.setattr("kgtoolkit.linking.linker.PART_CHARACTERS", 80)
+    assert spans() == whole
+    assert len(whole) == 27
+
+
 def test_popularity_and_types(world):
     paris, texan, city = world.store.keys(["Q90", "Q830149", "Q515"])
     famous, obscure, nothing = world.linker.popularity([paris, texan, -1])

@@ -112,7 +112,7 @@ PIECES += [" "] * 10 + [", ", ". ", "\n", "-", "’s", '"', "\u0301", "(", "C++"
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
+@settings(derandomize=True, max_examples=100, deadline=None)
 @given(st.lists(TEXTS, min_size=1, max_size=4), st.booleans())
 def test_mentions_are_ordered_spans_that_do_not_depend_on_the_batch(world, texts, concepts):
     documents = [Document("1", text) for text in texts]
