@@ -9,6 +9,7 @@ from typer.main import get_command_name
 from kgtoolkit.cli import checking, evaluation, graph, serve, status, text, vectors  # noqa: F401  (importing registers the commands)
 from kgtoolkit.cli.app import app
 from kgtoolkit.errors import KgtoolkitError
+from kgtoolkit.kg.imports import do_without_pandas
 from kgtoolkit.progress import printable
 
 _SECTIONS = {
@@ -36,6 +37,10 @@ _arrange_help()
 def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+    # Not for `score`, whose method may be another package's, nor for Ray, which needs pandas.
+    words = sys.argv[1:] if arguments is None else []
+    if words and words[0] in (*_SECTIONS["The graph"], "status", "link") and "--ray" not in " ".join(words):
+        do_without_pandas()
     try:
         app(arguments, prog_name="kgtoolkit")
     except (KgtoolkitError, OSError) as error:  # a full disk or a read-only folder needs no traceback either

@@ -4,7 +4,7 @@ import logging
 import os
 import site
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, chdir, contextmanager
+from contextlib import ExitStack, chdir, closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Generic
@@ -86,21 +86,25 @@ def _shards(paths: Sequence[Path], reading: corpus.ReadOptions, skip: int) -> li
 def connected(address: str) -> Iterator[Any]:
     """Ray, joined to the cluster at the address, unless the caller has joined one. `local` starts one on 127.0.0.1."""
     with ExitStack() as stack:
-        private: dict[str, str] = {}
+        settings = {
+            "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_ENABLE_AUTO_CONNECT": "0",  # else a thread that outlives the run starts a cluster of its own
+            "RAY_BACKEND_LOG_LEVEL": os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal"),
+        }
+        alone: dict[str, Any] = {}
         if address == "local":
             # Even with usage statistics off, a head node asks cloud metadata addresses where it is running,
             # unless it finds this file in its home.
             home = stack.enter_context(TemporaryDirectory())
             Path(home, "ray_bootstrap_config.yaml").write_text("{}")
-            private = {"HOME": home, "PYTHONUSERBASE": site.getuserbase(), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-        log_level = os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal")
-        with patch.dict(os.environ, private, RAY_USAGE_STATS_ENABLED="0", RAY_BACKEND_LOG_LEVEL=log_level):
+            settings |= {"HOME": home, "PYTHONUSERBASE": site.getuserbase(), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+            alone = {"include_dashboard": False, "_node_ip_address": "127.0.0.1"}
+        with patch.dict(os.environ, settings):
             try:
                 import ray
             except ImportError:
                 raise NotReadyError("--ray needs Ray: run `pip install 'kgtoolkit[ray]'` first") from None
             if not ray.is_initialized():
-                alone: Any = {"include_dashboard": False, "_node_ip_address": "127.0.0.1"} if private else {}
                 try:
                     ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **alone)
                 except (ConnectionError, ValueError) as error:
@@ -114,7 +118,7 @@ def run_on_ray(
 ) -> Iterator[tuple[Document, R]]:
     on_error = reading.get("on_error")
     shards = _shards(paths, reading, skip)
-    with connected(address) as ray:
+    with connected(address) as ray, ExitStack() as stack:
         import ray.data
 
         logging.getLogger("ray.data").setLevel(logging.ERROR)
@@ -136,7 +140,8 @@ def run_on_ray(
             compute=ray.data.ActorPoolStrategy(min_size=1, max_size=max(1, int(ray.cluster_resources().get("CPU", 1)))),
         )
         decoder = msgspec.json.Decoder(_Parcel[job.kind])  # type: ignore[name-defined]
-        for rows in dataset.iter_batches(batch_size=None, batch_format="pyarrow"):
+        blocks = iter(dataset.iter_batches(batch_size=None, batch_format="pyarrow"))
+        for rows in stack.enter_context(closing(blocks)):
             for parcel in map(decoder.decode, rows["parcel"].to_pylist()):
                 if parcel.failure:
                     raise KgtoolkitError(parcel.failure)
