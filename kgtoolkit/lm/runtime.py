@@ -18,7 +18,10 @@ class Session:
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False  # no two calls have the same shapes
         options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        slower = ["SkipLayerNormFusion"]  # the fused kernel takes ten times as long as the two that it replaces
+        self._session = onnxruntime.InferenceSession(
+            path, options, ["CPUExecutionProvider"], disabled_optimizers=slower
+        )
         self._inputs = [given.name for given in self._session.get_inputs()]
 
     def __call__(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:

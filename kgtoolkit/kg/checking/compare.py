@@ -1,30 +1,40 @@
 """Comparing a claim with the graph, as a careful person would."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from kgtoolkit.kg.checking.claims import Claim, Comparison, Fact, Fit
 from kgtoolkit.kg.checking.literals import fit_quantity, fit_time
-from kgtoolkit.kg.checking.relations import Relation
+from kgtoolkit.kg.checking.relations import LISTED, Relation
 from kgtoolkit.kg.checking.stated import Stated
-from kgtoolkit.kg.checking.view import CHAIN_DEPTH, GraphView, Node, Period, Value
+from kgtoolkit.kg.checking.view import GraphView, Node, Period, Value
 from kgtoolkit.kg.values import Kind, Quantity, Time
 
 Chains = dict[int, tuple[Fact, ...]]
 
+CHAIN_DEPTH = 8
+NARROWING = 4
 REGION = 0.06
 """An entity may contain a relation's values if this share of its class does."""
 
+_UNKNOWN_SUBJECT, _SILENT = Comparison(Fit.UNKNOWN_SUBJECT), Comparison(Fit.SILENT)
+
 
 class Comparer:
-    """Lives for one batch: `load_claims`, then `compare` each."""
+    """Lives until the view is refreshed: `load_claims`, then `compare` each."""
 
     def __init__(self, view: GraphView, relations: Sequence[Relation]) -> None:
         self.view = view
         self._within = tuple(relation.key for relation in relations if relation.contains)
         self._subclass = tuple(view.subclass_relations)
+        # A chain only widens: from a country it goes on to the continent, not to whatever else the country is part of.
+        breadth = {relation.key: relation.breadth for relation in relations if relation.contains}
+        self._onward = {key: tuple(r for r in breadth if breadth[r] * NARROWING >= breadth[key]) for key in breadth}
+        self._onward |= dict.fromkeys(self._subclass, self._subclass)
         self._two_way = {relation.key for relation in relations if relation.symmetric}
         self.chaining = {relation.key for relation in relations if relation.chains}
         self._reverses = [(relation.key, reverse) for relation in relations for reverse in relation.reverses]
+        self._names: dict[int, frozenset[str]] = {}
         self._chains: dict[tuple[int, bool], Chains] = {}
 
     def load(self, keys: Iterable[int]) -> None:
@@ -34,22 +44,24 @@ class Comparer:
         """Loads all that comparing these claims takes."""
         self.load(key for claim in claims for key in (claim.subject, claim.value) if isinstance(key, int))
         asked = {(claim.subject, claim.relation.key) for claim in claims if claim.subject >= 0}
+        asked |= {
+            (c.subject, key)
+            for c in claims
+            if c.subject >= 0 and c.relation.values == "complete"
+            for key in self.chaining
+        }
         self.load(value for subject, relation in asked for _, value in self.view.steps(subject, (relation,)))
 
     def above(self, key: int, places: bool = True) -> Chains:
         """The entity and all that is broader, each with the shortest chain of facts that leads there."""
         if (chains := self._chains.get((key, places))) is None:
             chains = self._chains[key, places] = {key: ()}
-            relations, frontier = self._subclass + self._within * places, [key]
-            for _ in range(CHAIN_DEPTH):
-                facts = [(low, r, high) for low in frontier for r, high in self.view.steps(low, relations)]
-                frontier = []
-                for low, relation, high in facts:
+            frontier = [(key, self._subclass + self._within * places)]
+            for low, relations in frontier:
+                for relation, high in self.view.steps(low, relations) if len(chains[low]) < CHAIN_DEPTH else ():
                     if high not in chains and high in self.view.nodes:
                         chains[high] = (*chains[low], (low, relation, high))
-                        frontier.append(high)
-                if not frontier:
-                    break
+                        frontier.append((high, self._onward[relation]))
         return chains
 
     def relations_between(self, subject: int, value: int) -> dict[int, bool]:
@@ -72,37 +84,42 @@ class Comparer:
 
     def compare(self, claim: Claim) -> Comparison:
         if claim.subject < 0:
-            return Comparison(Fit.UNKNOWN_SUBJECT)
-        subject, relation = self.view[claim.subject], claim.relation
-        held = self._held(subject, relation)
-        if isinstance(claim.value, int) and claim.value >= 0:
-            for reverse in relation.reverses:
-                if claim.value not in held and claim.subject in self.view[claim.value].values.get(reverse, ()):
-                    return Comparison(Fit.HOLDS, tuple(held), ((claim.value, reverse, claim.subject),))
-            if relation.contains and claim.value not in held and (chain := self.above(subject.key).get(claim.value)):
-                return Comparison(Fit.HOLDS, tuple(held), chain)
-        if not held:
-            return Comparison(Fit.SILENT)
+            return _UNKNOWN_SUBJECT
+        subject, relation, claimed = self.view[claim.subject], claim.relation, claim.value
+        if isinstance(claimed, int) and claimed >= 0 and (facts := self._outright(subject, relation, claimed)):
+            return Comparison(Fit.HOLDS, (), facts)
+        if not (held := self._held(subject, relation)):
+            return _SILENT
 
         periods = {value: subject.periods.get((relation.key, value), ()) for value in held}
         current = [value for value in held if _in_force(periods[value], claim)]
-        fits = {value: self._fit(claim, value, periods[value]) for value in held}
-        ordered = tuple(dict.fromkeys([*current, *held]))
+        shown = current if current and any(map(_ends, periods.values())) else list(held)
+        fits = {value: self._fit(claim, value, periods[value]) for value in shown}
         for wanted in (Fit.HOLDS, Fit.COMPATIBLE):
-            for value in current if current and any(map(_ends, periods.values())) else held:
-                if fits[value][0] is wanted:
-                    fit = wanted if value in current or isinstance(value, str) else Fit.OTHER_TIME
-                    return Comparison(fit, ordered, held[value] + fits[value][1])
-        shown = current or list(held)
-        evidence = tuple(dict.fromkeys(fact for value in shown for fact in held[value] + fits[value][1]))
-        if claim.value == -1:
-            return Comparison(Fit.UNKNOWN_VALUE, ordered, evidence)
-        dated = claim.year is not None and any(periods[value] for value in current)
-        bygone = isinstance(claim.value, int) and relation.changes and claim.past and not dated
+            for value, (fit, facts) in fits.items():
+                if fit is wanted:
+                    timely = value in current or isinstance(value, str)
+                    return Comparison(fit if timely else Fit.OTHER_TIME, tuple(shown), held[value] + facts)
+
+        evidence = tuple(dict.fromkeys(fact for value, (_, facts) in fits.items() for fact in held[value] + facts))
+        if claimed == -1:
+            return Comparison(Fit.UNKNOWN_VALUE, tuple(shown), evidence)
         # Against a wrong country, the held town's country is what the graph says instead.
-        broader = [chain[-1][2] for value in shown if (chain := _upward(fits[value][1], value))]
+        broader = [chain[-1][2] for value, (_, facts) in fits.items() if (chain := _upward(facts, value))]
         expected = tuple(dict.fromkeys([shown[0], *broader[:1], *shown, *broader]))
+        dated = claim.year is not None and any(periods[value] for value in current)
+        bygone = isinstance(claimed, int) and relation.changes and claim.past and not dated
         return Comparison(Fit.OTHER_TIME if bygone or not current else Fit.DIFFERS, expected, evidence)
+
+    def _outright(self, subject: Node, relation: Relation, value: int) -> tuple[Fact, ...]:
+        """The facts, if any, that state the claim for all time: itself, its reverse, or a chain of containment."""
+        if value in subject.values.get(relation.key, ()):
+            return () if (relation.key, value) in subject.periods else ((subject.key, relation.key, value),)
+        other = self.view[value]
+        for reverse in relation.reverses:
+            if subject.key in other.values.get(reverse, ()) and (reverse, subject.key) not in other.periods:
+                return ((value, reverse, subject.key),)
+        return self.above(subject.key).get(value, ()) if relation.contains else ()
 
     def _held(self, subject: Node, relation: Relation) -> dict[Value, tuple[Fact, ...]]:
         """The subject's values, with their facts. A town with no country of its own has its county's."""
@@ -117,11 +134,16 @@ class Comparer:
             return self._fit_literal(claim, claim.value, held, periods), ()
         if isinstance(held, str):
             return Fit.HOLDS if held.casefold() == claim.wording.casefold() else Fit.COMPATIBLE, ()
-        if claim.value == held or _is_named(self.view[held], claim.wording):
+        if claim.value == held or claim.wording.casefold() in self._names_of(held):
             return Fit.HOLDS, ()
         if claim.value < 0:
             return Fit.DIFFERS, ()
-        return self._fit_entity(claim.relation, self.view[claim.value], self.view[held])
+        return self._fit_entity(claim, self.view[claim.value], self.view[held])
+
+    def _names_of(self, key: int) -> frozenset[str]:
+        if key not in self._names:
+            self._names[key] = frozenset(name.casefold() for name in (self.view[key].label, *self.view[key].aliases))
+        return self._names[key]
 
     def _fit_literal(self, claim: Claim, stated: Stated, held: Value, periods: Sequence[Period]) -> Fit:
         if not isinstance(held, str):
@@ -133,13 +155,18 @@ class Comparer:
             return fit_quantity(claim, stated, quantity, self.view.unit_name(quantity.unit), max(years, default=None))
         return Fit.COMPATIBLE
 
-    def _fit_entity(self, relation: Relation, claimed: Node, held: Node) -> tuple[Fit, tuple[Fact, ...]]:
+    def _fit_entity(self, claim: Claim, claimed: Node, held: Node) -> tuple[Fit, tuple[Fact, ...]]:
+        relation = claim.relation
         over_held, over_claimed = self.above(held.key, relation.chains), self.above(claimed.key)
         if chain := over_held.get(claimed.key):
             return Fit.HOLDS, chain
         if held.key in over_claimed or claimed.key in self.above(held.key):
             return Fit.COMPATIBLE, over_claimed.get(held.key, ())
-        if tie := self.tie(held, claimed):
+        if not relation.exclusive and relation.several > LISTED:
+            return Fit.DIFFERS, ()  # a long list rules nothing out, however far apart the values are
+        # Places that replaced or once held one another excuse a claim about the past, but not one about today.
+        lenient = claim.past or not relation.changes
+        if lenient and (tie := self.tie(held, claimed)):
             return Fit.COMPATIBLE, (tie,)
         if not relation.chains:
             return Fit.DIFFERS, ()
@@ -148,7 +175,7 @@ class Comparer:
         wide_held, wide_claimed = (_is_region(node, relation) for node in (held, claimed))
         if not (wide_held or wide_claimed) or (wide_held == wide_claimed and _of_a_kind(held, claimed)):
             return Fit.DIFFERS, ()
-        if any(self.tie(self.view[key], claimed) for key in over_held.keys() - over_claimed.keys()):
+        if lenient and any(self.tie(self.view[key], claimed) for key in over_held.keys() - over_claimed.keys()):
             return Fit.COMPATIBLE, ()
         for mine in [key for key in over_held if key not in over_claimed]:
             for theirs in [key for key in over_claimed if key not in over_held]:
@@ -164,13 +191,22 @@ class Comparer:
         kinds = set(a.classes).intersection(b.classes)
         return all(kinds.isdisjoint(self.view[key].classes) for key in over_mine.keys() & over_theirs.keys())
 
+    def is_associated(self, claim: Claim) -> bool:
+        """Whether the graph binds subject and value some other way: he was born there, or is described so."""
+        if not isinstance(claim.value, int):
+            return False
+        subject, value = self.view[claim.subject], self.view[claim.value]
+        if re.search(rf"\b{re.escape(claim.wording)}\b", subject.description) or self.tie(subject, value):
+            return True
+        places = self.view.steps(subject.key, self.chaining) if claim.relation.values == "complete" else ()
+        return any(value.key in self.above(place) for _, place in places)
+
     def tie(self, a: Node, b: Node) -> Fact | None:
         """A fact that binds the two, other than one between equals such as a shared border."""
         for subject, value in ((a, b), (b, a)):
-            if value.key in subject.neighbours:
-                for relation, values in subject.values.items():
-                    if relation not in self._two_way and value.key in values:
-                        return subject.key, relation, value.key
+            for relation, values in subject.values.items():
+                if value.key in values and relation not in self._two_way:
+                    return subject.key, relation, value.key
         return None
 
 
@@ -183,11 +219,6 @@ def _upward(facts: Sequence[Fact], start: Value) -> list[Fact]:
         chain.append(fact)
         start = fact[2]
     return chain
-
-
-def _is_named(node: Node, wording: str) -> bool:
-    wording = wording.casefold()
-    return node.label.casefold() == wording or any(alias.casefold() == wording for alias in node.aliases)
 
 
 def _of_a_kind(a: Node, b: Node) -> bool:

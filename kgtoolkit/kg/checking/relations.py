@@ -14,6 +14,9 @@ from kgtoolkit.publishing import read_record, write_atomically
 Values = Literal["one", "complete", "partial"]
 """A subject has one value; or several, which the graph lists in full; or several, of which it may list a few."""
 
+LISTED = 0.25
+"""If more than this share of well-described subjects have several values, no list counts as complete."""
+
 
 class Relation(Struct, frozen=True):
     key: int
@@ -24,6 +27,8 @@ class Relation(Struct, frozen=True):
     values: Values
     several: float = 0.0
     """The share of the best-described subjects that have several values."""
+    breadth: float = 1.0
+    """How many subjects share a value, on average."""
     symmetric: bool = False
     contains: bool = False
     """Whether the subject lies within the value, as a town in its country."""

@@ -132,7 +132,7 @@ def _count(view: GraphView, rows: Any) -> list[Relation]:
         if share >= (0.3 if source == target else 0.8) and returns.get((target, source), 0) >= 0.3:
             reverses[target].append(source)
     relations = []
-    for key, kind, facts, dated, _, median in counts:
+    for key, kind, facts, dated, breadth, median in counts:
         rules = {value for _, value in view.steps(key, constraints)}
         subjects, overall, described = several[key]
         symmetric = key in reverses[key] or bool(rules & two_way)
@@ -147,6 +147,7 @@ def _count(view: GraphView, rows: Any) -> list[Relation]:
                 facts,
                 "one" if (one and key not in open_ended) or rules & single else "partial",
                 described,
+                breadth,
                 symmetric,
                 changes=kind != Kind.TIME and (dated > 0.1 or (kind == Kind.QUANTITY and median > 2200)),
                 reverses=tuple(sorted({*reverses[key], *[key] * symmetric})),
@@ -166,11 +167,10 @@ def _nest(view: GraphView, relations: list[Relation], rows: Any) -> list[Relatio
     within |= {other for key, other in inherited if key in within and plain[other].several <= 0.15}
     within |= {key for key, relation in plain.items() if _WITHIN.fullmatch(relation.label.lower())}
 
-    fan_in = {row[0]: row[4] for row in rows(_COUNTS)}
     chains = set(within)
     for key, placed, containing in rows(_NESTED, within=list(within)):
         named = key in plain and _AT_PLACE.fullmatch(plain[key].label.lower())
-        if key in plain and placed >= 0.3 and (named or (containing >= 0.5 and fan_in[key] >= 1.5)):
+        if key in plain and placed >= 0.3 and (named or (containing >= 0.5 and plain[key].breadth >= 1.5)):
             chains.add(key)
     regions: dict[int, dict[int, float]] = defaultdict(dict)
     for key, class_, share in sorted(rows(_REGIONS, chains=list(chains), within=list(within))):

@@ -12,7 +12,6 @@ Value = int | str
 """An entity's key, or a literal's canonical string."""
 
 CACHED_FACTS = 1_500_000
-CHAIN_DEPTH = 8
 _ENTITY_COST = 10  # an entity's names take about as much memory as this many facts
 
 
@@ -47,6 +46,7 @@ class GraphView:
         self.store = store
         self.vocabulary = vocabulary
         self.nodes: dict[int, Node] = {}
+        self._followed: dict[tuple[int, ...], set[int]] = {}
         self._cost = 0
         self._revision: str | None = None
         self._units: dict[str, str] = {}
@@ -57,14 +57,16 @@ class GraphView:
     def __getitem__(self, key: int) -> Node:
         return self.nodes[key]
 
-    def refresh(self, force: bool = False) -> None:
-        """Call between batches: it may drop what was loaded."""
+    def refresh(self, force: bool = False) -> bool:
+        """Call between batches. Says whether it dropped what was loaded."""
         revision = self.store.refresh()
         if force or revision != self._revision or self._cost > CACHED_FACTS:
             self.nodes, self._cost, self._revision = {}, 0, revision
-            self._units = {"": ""}
+            self._units, self._followed = {"": ""}, {}
             self.type_relations = self.known(self.vocabulary.type)
             self.subclass_relations = self.known(self.vocabulary.subclass)
+            return True
+        return False
 
     def known(self, ids: Iterable[str]) -> list[int]:
         """The keys of those ids that the graph has."""
@@ -77,22 +79,20 @@ class GraphView:
             self._units[unit] = next(filter(None, labels), unit)
         return self._units[unit]
 
-    def load(self, keys: Iterable[int], upward: Collection[int] = ()) -> None:
+    def load(self, keys: Iterable[int], upward: tuple[int, ...] = ()) -> None:
         """Loads these entities, and whatever they reach along the `upward` relations."""
-        seen: set[int] = set()
-        frontier = {key for key in keys if key >= 0}
-        for _ in range(CHAIN_DEPTH + 1):
-            if missing := frontier - self.nodes.keys():
+        followed = self._followed.setdefault(upward, {-1})
+        frontier = set(keys) - followed
+        while frontier:
+            if missing := [key for key in frontier if key not in self.nodes]:
                 self._fetch(sorted(missing))
-            seen |= frontier
-            frontier = {above for key in frontier for _, above in self.steps(key, upward)} - seen
-            if not frontier:
-                return
+            followed |= frontier
+            frontier = {above for key in frontier for _, above in self.steps(key, upward)} - followed
 
     def steps(self, key: int, relations: Collection[int]) -> list[tuple[int, int]]:
         """The entity's facts along these relations, as (relation, entity)."""
         values = self.nodes[key].values
-        return [(r, value) for r in relations for value in values.get(r, ()) if isinstance(value, int)]
+        return [(r, value) for r in relations if r in values for value in values[r] if isinstance(value, int)]
 
     def _fetch(self, keys: list[int]) -> None:
         nothing = np.empty(0, np.int64)

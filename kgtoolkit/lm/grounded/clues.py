@@ -2,19 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from kgtoolkit.documents import Document
+from kgtoolkit.documents import Document, Mention
 from kgtoolkit.kg.checking.claims import Fit
 from kgtoolkit.kg.checking.compare import Comparer
 from kgtoolkit.kg.checking.view import Node
 from kgtoolkit.lm.detector import Knowledge
 from kgtoolkit.lm.grounded.claims import Reading
 from kgtoolkit.lm.grounded.company import Company
+from kgtoolkit.lm.grounded.parts import Parts
 from kgtoolkit.lm.grounded.sections import CONCEPT, KINDS, NAMES, Section
 
 Floats = NDArray[np.float32]
@@ -38,15 +39,19 @@ class _Profile(Struct, gc=False):
 class Clues:
     def __init__(self, knowledge: Knowledge, company: Company) -> None:
         self._knowledge, self._company = knowledge, company
-        self._profiles: dict[int, _Profile] = {}
-        self._nodes: object = None
+        self.forget()
 
-    def prepare(self, keys: Iterable[int], comparer: Comparer) -> None:
-        """Profiles these entities, which must be loaded."""
+    def forget(self) -> None:
+        """Call when the graph has changed."""
+        self._profiles: dict[int, _Profile] = {}
+        self._parts = Parts(self._knowledge.linker)
+
+    def prepare(self, mentions: Sequence[Mention], comparer: Comparer) -> None:
+        """Profiles the entities that these mentions name."""
         view, linker, vectors = comparer.view, self._knowledge.linker, self._knowledge.vectors
-        if view.nodes is not self._nodes:
-            self._profiles, self._nodes = {}, view.nodes
-        nodes = [view[key] for key in sorted(set(keys) - self._profiles.keys()) if key >= 0]
+        keys = {*self._parts.find(mentions), *(mention.key for mention in mentions)} - self._profiles.keys() - {-1}
+        comparer.load(keys)
+        nodes = [view[key] for key in sorted(keys)]
         if not nodes:
             return
         own = np.array([node.key for node in nodes], np.int64)
@@ -81,7 +86,7 @@ class Clues:
 
     def of(self, section: Section, swapped: Floats, readings: Sequence[Reading], plausible: Sequence[float]) -> Floats:
         """(mentions, clues). `swapped` holds the reader's logits."""
-        mentions, kinds = section.mentions, section.kinds()
+        mentions, kinds = self._parts.exposed(section.mentions), section.kinds
         words = Counter(_WORD.findall(section.text.lower()))
         topic = next((position for position, kind in enumerate(kinds) if kind in NAMES), 0)
         own = []
@@ -93,6 +98,7 @@ class Clues:
             own.append(
                 (
                     mention.confidence,
+                    mention.key >= 0,
                     bool(mention.runners_up),
                     position == topic,
                     position / len(mentions),
@@ -110,18 +116,18 @@ class Clues:
             np.eye(KINDS, dtype=np.float32)[kinds],
             swapped[: len(mentions), None],
             _outcomes(len(mentions), readings, plausible),
-            self._closeness(section, kinds, topic),
+            self._closeness(mentions, kinds, topic),
         ]
         return np.concatenate(blocks, axis=1, dtype=np.float32)
 
-    def _closeness(self, section: Section, kinds: list[int], topic: int) -> Floats:
+    def _closeness(self, mentions: list[Mention], kinds: list[int], topic: int) -> Floats:
         """Each measure of closeness: to the topic, to the closest name, to names on average, to the names either
         side, and to the common nouns."""
-        linked = [position for position, mention in enumerate(section.mentions) if mention.key >= 0]
+        linked = [position for position, mention in enumerate(mentions) if mention.key >= 0]
         table = np.zeros((len(kinds), 9 * 6 + 4), np.float32)
         if not linked:
             return table
-        keys = np.array([section.mentions[position].key for position in linked], np.int64)
+        keys = np.array([mentions[position].key for position in linked], np.int64)
         profiles = [self._profiles[key] for key in keys.tolist()]
         count, sizes = len(keys), [len(profile.keys) for profile in profiles]
         near, columns = np.unique(np.concatenate([profile.keys for profile in profiles]), return_inverse=True)
@@ -186,12 +192,13 @@ def _ties(node: Node, described: list[int], comparer: Comparer) -> dict[int, tup
 def _outcomes(mentions: int, readings: Sequence[Reading], plausible: Sequence[float]) -> Floats:
     """For each mention as a value and as a subject: the likeliest reading with each outcome, and what the
     embeddings think of the likeliest that the graph does not settle."""
-    table = [[0.0] * 2 * (_OUTCOMES + 3) for _ in range(mentions)]
+    table = [[0.0] * (2 * (_OUTCOMES + 3) + 2) for _ in range(mentions)]
     for reading, plausibility in zip(reversed(readings), reversed(plausible), strict=True):
         outcome, chance = _outcome(reading), reading.probability
         for position, side in ((reading.value, 0), (reading.subject, _OUTCOMES + 3)):
             row = table[position]
             row[side + outcome] = chance
+            row[-2 + (outcome > 0)] += reading.clarity * (outcome < 5)
             if outcome and plausibility == plausibility:
                 logit = np.log((plausibility + 1e-4) / (1.0001 - plausibility))
                 row[side + _OUTCOMES : side + _OUTCOMES + 3] = chance * logit, chance * plausibility, chance

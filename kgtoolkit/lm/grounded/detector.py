@@ -4,6 +4,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from safetensors.numpy import load_file
@@ -12,12 +13,13 @@ from kgtoolkit.documents import Document
 from kgtoolkit.errors import NotReadyError
 from kgtoolkit.lm.calibration import THRESHOLD, sigmoid
 from kgtoolkit.lm.detector import Knowledge
-from kgtoolkit.lm.grounded.claims import Reading, placed
+from kgtoolkit.lm.grounded.claims import Reading
 from kgtoolkit.lm.grounded.company import Company
 from kgtoolkit.lm.grounded.examiner import Examined, Examiner, topic_of
 from kgtoolkit.lm.grounded.findings import Reporter
 from kgtoolkit.lm.grounded.model import ARRAYS, JUDGE, RECORD, Model
 from kgtoolkit.lm.grounded.topic import Topic
+from kgtoolkit.lm.grounded.verdicts import placed
 from kgtoolkit.lm.runtime import Session
 from kgtoolkit.publishing import read_record
 from kgtoolkit.results import Counts, Finding, Result
@@ -25,7 +27,16 @@ from kgtoolkit.results import Counts, Finding, Result
 NOTHING_NAMED = -8.0
 """The raw fact score of a document with no mentions."""
 CONTRADICTED = 3.0
-SUPPORTED = -3.0
+DENIED = -3.0
+MANY = 1.5
+"""Many wrong names outweigh the worst single one."""
+
+
+class _Weighed(NamedTuple):
+    logits: dict[int, float]
+    """For each mention to report, that it is wrong."""
+    readings: dict[int, Reading]
+    many: float
 
 
 class Grounded:
@@ -48,27 +59,26 @@ class Grounded:
     def raw_scores(self, documents: Sequence[Document]) -> list[tuple[float, float]]:
         """Each document's fact and topic score before calibration."""
         examined = self._examiner.examine(documents)
-        return [(_fact_score([self._weigh(part)[0] for part in parts]), self._distance(parts)) for parts in examined]
+        return [(_fact_score(map(self._weigh, parts)), self._distance(parts)) for parts in examined]
 
     def _distance(self, parts: list[Examined]) -> float:
         return self._topic.distance(topic_of(parts)) if self._topic else 0.0
 
-    def _weigh(self, part: Examined) -> tuple[dict[int, float], dict[int, Reading]]:
-        """The logit that each mention to report is wrong, and the readings to report."""
+    def _weigh(self, part: Examined) -> _Weighed:
         if self._judge is None or part.clues is None:
-            return {}, {}
-        section, readings = part.section, placed(part.section, part.readings)
-        judged, logits = self._judge(clues=part.clues[None])[0][0].tolist(), {}
+            return _Weighed({}, {}, NOTHING_NAMED)
+        *judged, many = self._judge(clues=part.clues[None])[0][0].tolist()
+        section, readings, logits = part.section, placed(part.readings), {}
         for position in range(section.carried, len(judged)):
             reading, logit = readings.get(position), judged[position]
             # The judge has seen swapped names only. A verdict also covers wrong dates, numbers and denials.
             if reading and reading.verdict == "contradicted":
-                logit = float(np.logaddexp(logit, CONTRADICTED * reading.probability))
+                logit = float(np.logaddexp(logit, CONTRADICTED * reading.clarity))
             elif reading and reading.denied:
-                logit = min(logit, SUPPORTED)
+                logit = min(logit, DENIED)
             if reading or not (position in section.stated or section.mentions[position].form == "concept"):
                 logits[position] = logit
-        return logits, readings
+        return _Weighed(logits, readings, MANY * many if len(logits) > 1 else NOTHING_NAMED)
 
     def _result(self, document: Document, parts: list[Examined]) -> Result:
         model, length, view = self._model, len(document.text), self._examiner.view
@@ -77,9 +87,9 @@ class Grounded:
         fact = topic = None
         if view and model.fact:
             reporter, weighed = Reporter(view), [self._weigh(part) for part in parts]
-            for part, (logits, readings) in zip(parts, weighed, strict=True):
+            for part, (logits, readings, _) in zip(parts, weighed, strict=True):
                 findings += [reporter.finding(part.section, p, sigmoid(x), readings.get(p)) for p, x in logits.items()]
-            fact, labels = model.fact.logit(_fact_score([logits for logits, _ in weighed]), length), reporter.labels
+            fact, labels = model.fact.logit(_fact_score(weighed), length), reporter.labels
         if model.topic:
             topic = model.topic.logit(self._distance(parts), length) if document.text.strip() else NOTHING_NAMED
         either = float(np.logaddexp.reduce([logit for logit in (fact, topic) if logit is not None]))
@@ -98,6 +108,7 @@ class Grounded:
         )
 
 
-def _fact_score(sections: list[dict[int, float]]) -> float:
-    """The log of the odds that some mention is wrong."""
-    return float(np.logaddexp.reduce([NOTHING_NAMED, *(logit for logits in sections for logit in logits.values())]))
+def _fact_score(sections: Iterable[_Weighed]) -> float:
+    """The log of the odds that something is wrong."""
+    logits = [logit for section in sections for logit in (section.many, *section.logits.values())]
+    return float(np.logaddexp.reduce(logits))

@@ -15,7 +15,7 @@ from kgtoolkit.kg.checking.relations import Relation, apply_overrides, read_over
 from kgtoolkit.kg.checking.view import GraphView
 from kgtoolkit.linking.alignment import Aligner, Window
 from kgtoolkit.lm.detector import Knowledge
-from kgtoolkit.lm.grounded.claims import Reading, admissible, decide, namesakes, read_claims
+from kgtoolkit.lm.grounded.claims import Reading, admissible, read_claims
 from kgtoolkit.lm.grounded.clues import Clues
 from kgtoolkit.lm.grounded.company import Company
 from kgtoolkit.lm.grounded.engines import Read, open_engine
@@ -23,6 +23,7 @@ from kgtoolkit.lm.grounded.inputs import Inputs, inputs_of
 from kgtoolkit.lm.grounded.model import TOKENIZER, Model
 from kgtoolkit.lm.grounded.sections import SECTION_CHARACTERS, Section, cut, pairs_of
 from kgtoolkit.lm.grounded.topic import pool
+from kgtoolkit.lm.grounded.verdicts import decide, namesakes
 
 CHUNK = 32
 """Documents are linked, and sections checked, this many at a time while the encoder works on others."""
@@ -89,7 +90,7 @@ class Examiner:
             return [
                 Examined(section, read.topic) for section, read in zip(started.sections, started.reads, strict=True)
             ]
-        checker.clues.prepare((m.key for section in started.sections for m in section.mentions), checker.comparer)
+        checker.clues.prepare([m for section in started.sections for m in section.mentions], checker.comparer)
         reads = list(started.reads)
         readings = [
             read_claims(section, inputs.pairs, read.relations, read.negated, checker.relations, self._allowed)
@@ -110,8 +111,9 @@ class _Checker:
 
     def refresh(self, learnt: list[Relation]) -> None:
         relations = apply_overrides(learnt, read_overrides(self._knowledge.overrides))
-        self.view.refresh(force=bool(self.relations) and relations != self.relations)
-        self.relations, self.comparer = relations, Comparer(self.view, relations)
+        if self.view.refresh(force=relations != self.relations):
+            self.relations, self.comparer = relations, Comparer(self.view, relations)
+            self.clues.forget()
 
     def link(self, documents: Sequence[Document]) -> tuple[list[list[Mention]], list[Mention | None]]:
         return link(documents, self._knowledge, self.comparer)
@@ -127,6 +129,7 @@ class _Checker:
             own = list(islice(plausible, len(found)))
             clues = self.clues.of(section, read.swapped, found, own) if section.mentions else None
             examined.append(Examined(section, read.topic, found, clues))
+        self.view.load({relation for reading in flat for _, relation, _ in reading.comparison.evidence})
         return examined
 
 

@@ -5,6 +5,7 @@ from kgtoolkit.kg.checking.view import GraphView, Value
 from kgtoolkit.kg.values import Kind, Quantity
 from kgtoolkit.lm.grounded.claims import Reading
 from kgtoolkit.lm.grounded.sections import Section
+from kgtoolkit.lm.grounded.verdicts import DOUBTFUL, NAMESAKES, PARTIAL, UNCLEAR
 from kgtoolkit.lm.grounded.writing.words import PREPOSITIONS
 from kgtoolkit.results import Finding
 
@@ -12,10 +13,10 @@ MOST_EXPECTED = 10
 MOST_NAMED = 3
 
 _DOUBTS = {
-    "list may be partial": "but that list may be partial",
-    "unclear wording": "but the text may not claim this",
-    "doubtful link": "but a name here may mean something else",
-    "possible namesake": "but this is true of a namesake",
+    PARTIAL: "but that list may be partial",
+    UNCLEAR: "but the text may not claim this",
+    DOUBTFUL: "but a name here may mean something else",
+    NAMESAKES: "but this is true of a namesake",
     Fit.COMPATIBLE.value: "which does not rule this out",
     Fit.OTHER_TIME.value: "but that may have changed",
     Fit.UNKNOWN_VALUE.value: "and does not know this name",

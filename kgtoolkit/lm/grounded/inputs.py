@@ -31,11 +31,11 @@ def inputs_of(
 ) -> Inputs:
     count = len(section.mentions)
     characters = [(mention.start, mention.end) for mention in section.mentions]
-    characters += [(section.sentences[sentence],) * 2 for sentence in section.sentence_of()]
+    characters += [(section.sentences[sentence],) * 2 for sentence in section.sentence_of]
     tokens = np.minimum(window.token_spans(characters), len(window.ids) - 1)
     spans = np.concatenate([tokens[:count], tokens[count:, :1]], axis=1)
     kinds = np.zeros((count, 1 + CLASSES_A_MENTION), np.int64)
-    kinds[:, 0] = section.kinds()
+    kinds[:, 0] = section.kinds
     for position, mention in enumerate(section.mentions):
         if view and mention.key >= 0:
             rows = sorted(class_rows[class_] for class_ in view[mention.key].classes if class_ in class_rows)

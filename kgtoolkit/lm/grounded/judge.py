@@ -17,9 +17,25 @@ from kgtoolkit.lm.training import Schedule, fit, length_batches
 Case = tuple[NDArray[np.float32], NDArray[np.float32]]
 """A section's clues, and which of its mentions were swapped."""
 
-WIDTH = 96
-EPOCHS = 14
+WIDTH = 64
+JURORS = 4
+EPOCHS = 4
 LEAST_STEPS = 300
+
+
+class _Juror(nn.Module):
+    def __init__(self, clues: int) -> None:
+        super().__init__()
+        self.alone = nn.Sequential(nn.Linear(clues, WIDTH), nn.GELU())
+        self.among = nn.Sequential(nn.Linear(2 * WIDTH, WIDTH), nn.GELU(), nn.Linear(WIDTH, 1))
+        self.whole = nn.Sequential(nn.Linear(WIDTH + 2, WIDTH), nn.GELU(), nn.Linear(WIDTH, 1))
+
+    def forward(self, clues: Tensor, weights: Tensor) -> Tensor:
+        alone = self.alone(clues)
+        usual = (alone * weights).sum(1, keepdim=True) / weights.sum(1, keepdim=True)
+        mentions = self.among(torch.cat([alone, usual.expand_as(alone)], dim=2))
+        doubts = [(torch.sigmoid(mentions + shift) * weights).sum(1, keepdim=True).log1p() for shift in (0, 3)]
+        return torch.cat([mentions, 3 * self.whole(torch.cat([usual, *doubts], dim=2))], dim=1)[..., 0]
 
 
 class Judge(nn.Module):
@@ -31,15 +47,16 @@ class Judge(nn.Module):
         self.register_buffer("mean", clues.mean(0))
         # A clue that never varied in training must not sway the judge when it does.
         self.register_buffer("spread", torch.where(clues.std(0) > 1e-6, clues.std(0).clamp(min=0.1), 1e9))
-        self.alone = nn.Sequential(nn.Dropout(0.05), nn.Linear(clues.shape[1], WIDTH), nn.GELU())
-        self.among = nn.Sequential(nn.Dropout(0.15), nn.Linear(2 * WIDTH, WIDTH), nn.GELU(), nn.Linear(WIDTH, 1))
+        self.jurors = nn.ModuleList(_Juror(clues.shape[1]) for _ in range(JURORS))
 
-    def forward(self, clues: Tensor, mask: Tensor | None = None) -> Tensor:
-        """(sections, mentions, clues) to (sections, mentions): the logit that each mention is wrong."""
-        alone = self.alone(((clues - self.mean) / self.spread).clamp(-6, 6))
-        weights = torch.ones_like(alone[..., :1]) if mask is None else mask[..., None]
-        usual = (alone * weights).sum(1, keepdim=True) / weights.sum(1, keepdim=True)
-        return self.among(torch.cat([alone, usual.expand_as(alone)], dim=2))[..., 0]
+    def votes(self, clues: Tensor, weights: Tensor) -> Tensor:
+        standard = ((clues - self.mean) / self.spread).clamp(-6, 6)
+        return torch.stack([juror(standard, weights[..., None]).float() for juror in self.jurors])
+
+    def forward(self, clues: Tensor) -> Tensor:
+        """(sections, mentions, clues) to (sections, mentions + 1): the logit that each mention is wrong, and then
+        that many are."""
+        return self.votes(clues, torch.ones_like(clues[..., 0])).mean(0)
 
 
 class _Trial(nn.Module):
@@ -49,12 +66,16 @@ class _Trial(nn.Module):
 
     def forward(self, batch: tuple[Tensor, Tensor, Tensor]) -> Tensor:
         clues, labels, mask = batch
-        logits = self.judge(clues, mask).float()
-        # A section with many swaps counts no more than one with a single swap, which is the harder case.
-        weights = mask / labels.sum(1, keepdim=True).clamp(min=1)
-        mentions = F.binary_cross_entropy_with_logits(logits, labels, weights, reduction="sum") / len(clues)
-        whole = logits.masked_fill(mask == 0, -1e4).logsumexp(1)
-        return mentions + F.binary_cross_entropy_with_logits(whole, labels.amax(1))
+        votes, wrong = self.judge.votes(clues, mask), labels.sum(1)  # (jurors, sections, mentions + 1)
+        mentions, many = votes[..., :-1], votes[..., -1]
+        terms = (
+            # A section with many swaps counts no more than one with a single swap, which is the harder case.
+            (mentions, labels, mask / wrong[:, None].clamp(min=1)),
+            (mentions.masked_fill(mask == 0, -1e4).logsumexp(2), wrong.clamp(max=1), torch.ones_like(wrong)),
+            (many, wrong.clamp(max=1), (wrong == 0) + 3.0 * (wrong > 1)),
+        )
+        losses = [F.binary_cross_entropy_with_logits(x, y.expand_as(x), w, reduction="sum") for x, y, w in terms]
+        return torch.stack(losses).sum() / many.numel()
 
 
 def train_judge(cases: Sequence[Case], path: Path, rng: random.Random) -> None:

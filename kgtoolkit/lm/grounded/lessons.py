@@ -23,9 +23,10 @@ from kgtoolkit.linking.alignment import Aligner
 from kgtoolkit.lm.grounded.claims import admissible, claim_of
 from kgtoolkit.lm.grounded.inputs import Inputs, Integers, inputs_of
 from kgtoolkit.lm.grounded.network import Reader, collate
+from kgtoolkit.lm.grounded.parts import Parts
 from kgtoolkit.lm.grounded.sections import NAME, SHORT, UNKNOWN, Section, pairs_of, sentence_starts
 from kgtoolkit.lm.grounded.writing.drafts import Written
-from kgtoolkit.lm.swaps import Swapper
+from kgtoolkit.lm.swaps import Swapper, apply_swaps
 
 Floats = NDArray[np.float32]
 
@@ -35,6 +36,8 @@ SILENT = 0.05
 ALIEN = 0.3
 WRITTEN_FLOOR = 0.04
 SWAPPED_WEIGHT = 0.5
+CROWD = 25
+"""With more values than this (a country's diplomatic partners), a text names one whether or not it states the fact."""
 
 
 class Lesson(Struct, frozen=True):
@@ -76,7 +79,10 @@ class Pupil(nn.Module):
 
 
 class Teacher:
-    def __init__(self, comparer: Comparer, survey: Survey, aligner: Aligner, classes: Mapping[int, int]) -> None:
+    def __init__(
+        self, comparer: Comparer, survey: Survey, aligner: Aligner, classes: Mapping[int, int], parts: Parts
+    ) -> None:
+        self._parts = parts
         self._comparer, self._view, self._aligner, self._classes = comparer, comparer.view, aligner, classes
         self._relations = survey.relations
         self._column = {relation.key: column for column, relation in enumerate(survey.relations)}
@@ -93,7 +99,8 @@ class Teacher:
         for pair, (subject, value) in enumerate(pairs[:, :2].tolist()):
             if mentions[subject].key >= 0:
                 for key, outright in self._between(section, subject, value).items():
-                    (holds if outright else ignored).append((pair, self._column[key]))
+                    by_chance = len(self._view[mentions[subject].key].values.get(key, ())) > CROWD
+                    (holds if outright and not by_chance else ignored).append((pair, self._column[key]))
         return Lesson(section, pairs, holds, ignored, [], written=False)
 
     def transcribe(self, written: Written) -> Lesson:
@@ -129,7 +136,7 @@ class Teacher:
         return {relation: outright for relation, outright in found.items() if relation in self._column}
 
     def batch(self, lessons: Sequence[Lesson], swapper: Swapper, rng: random.Random) -> Batch:
-        copies = [_corrupt(lesson, swapper, rng) for lesson in lessons]
+        copies = [_corrupt(lesson, swapper, self._parts, rng) for lesson in lessons]
         windows = [found[0] for found in self._aligner.windows([section.text for section, _, _ in copies])]
         inputs, holds, weights, negated, swapped = [], [], [], [], []
         for lesson, (section, changed, typed), window in zip(lessons, copies, windows, strict=True):
@@ -158,7 +165,7 @@ class Teacher:
         for position in set(subjects.tolist()):
             if (key := mentions[position].key) >= 0:
                 rows[position] = self._row(self._view[key])
-        kinds = np.array(lesson.section.kinds(), np.int64)
+        kinds = np.array(lesson.section.kinds, np.int64)
         trust = np.array([min(1.0, 0.05 + 1.3 * mention.confidence) for mention in mentions], np.float32)
         trust[kinds == UNKNOWN] = 0.05
         trust[garbled] *= 0.2
@@ -173,16 +180,20 @@ class Teacher:
         return row
 
 
-def _corrupt(lesson: Lesson, swapper: Swapper, rng: random.Random) -> tuple[Section, list[int], bool]:
+def _corrupt(lesson: Lesson, swapper: Swapper, parts: Parts, rng: random.Random) -> tuple[Section, list[int], bool]:
     section = lesson.section
     share, typed = rng.choices([(0.0, True), (0.15, True), (0.4, True), (0.35, False)], [2, 5, 2, 2])[0]
     share, typed = (0.35, True) if lesson.written else (share, typed)
-    positions = [
-        position
-        for position, mention in enumerate(section.mentions)
-        if swapper.swappable(mention) and rng.random() < (share / 4 if mention.form == "concept" else share)
-    ]
-    swapped = swapper.swap(section.text, section.mentions, positions, rng, typed)
+    replacements = {}
+    for position, mention in enumerate(section.mentions):
+        part = parts.inside(mention)
+        chosen = swapper.swappable(part or mention) and rng.random() < (
+            share / 4 if mention.form == "concept" else share
+        )
+        if chosen and (other := swapper.draw(part or mention, rng, typed)):
+            within = part and mention.text[: part.start] + other.text + mention.text[part.end :]
+            replacements[position] = replace(mention, text=within) if within else other
+    swapped = apply_swaps(section.text, section.mentions, replacements)
     sentences = sentence_starts(swapped.text, swapped.mentions)
     copy = replace(section, text=swapped.text, mentions=swapped.mentions, sentences=sentences)
     return copy, list(swapped.originals), typed

@@ -13,6 +13,7 @@ from kgtoolkit.lm.grounded.examiner import fit_sections, link
 from kgtoolkit.lm.grounded.lessons import Lesson, Pupil, Teacher
 from kgtoolkit.lm.grounded.model import Model
 from kgtoolkit.lm.grounded.network import Reader
+from kgtoolkit.lm.grounded.parts import Parts
 from kgtoolkit.lm.grounded.sections import SECTION_CHARACTERS, Section
 from kgtoolkit.lm.grounded.writing.writer import Writer
 from kgtoolkit.lm.swaps import Swapper
@@ -36,7 +37,8 @@ class School:
         seed: int,
     ) -> None:
         self._rng, self._view = random.Random(seed), comparer.view
-        self._teacher = Teacher(comparer, survey, aligner, model.class_rows)
+        parts = Parts(knowledge.linker)
+        self._teacher = Teacher(comparer, survey, aligner, model.class_rows, parts)
         self.sections: list[Section] = []
         for first in track(range(0, len(corpus), 256), "Linking the corpus", len(corpus) // 256 + 1):
             chunk = corpus[first : first + 256]
@@ -45,6 +47,7 @@ class School:
             limit = SECTION_CHARACTERS // (3 if first // 256 % 8 == 7 else 1)
             fitted = fit_sections([document.text for document in chunk], linked, subjects, aligner, limit)
             self.sections += [section for pieces in fitted for section, _ in pieces if section.mentions]
+        comparer.load(parts.find(mention for section in self.sections for mention in section.mentions))
         named = {mention.key for section in self.sections for mention in section.mentions if mention.key >= 0}
         comparer.load(value for key in named for _, value in self._view.steps(key, comparer.chaining))
         self._aligned = [self._teacher.align(s) for s in track(self.sections, "Aligning it", len(self.sections))]

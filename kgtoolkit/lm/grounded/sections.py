@@ -7,6 +7,7 @@ and memory then grow in step with a document's length.
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from msgspec import Struct
@@ -33,7 +34,7 @@ _BREAK = re.compile(r"""[.!?]["'”’)\]]*\s+(?=[^\sa-z])|\n\s*\n\s*|[。！？
 _ABBREVIATION = re.compile(r"(?:\b(?:[A-Zbcdrv]|Mr|Mrs|Ms|Dr|St|Mt|Jr|Sr|No|ca|fl|vs|Inc|Prof|Gen|approx|lit|pop))\Z")
 
 
-class Section(Struct, frozen=True):
+class Section(Struct, frozen=True, dict=True):
     text: str
     mentions: list[Mention]
     """With dates and numbers, in order. Offsets index `text`."""
@@ -46,12 +47,14 @@ class Section(Struct, frozen=True):
     shift: int = 0
     """What to add to an offset to get the document's."""
 
+    @cached_property
     def kinds(self) -> list[int]:
         kinds = [_KIND_OF_FORM.get(m.form, UNKNOWN) if m.key >= 0 else UNKNOWN for m in self.mentions]
         for position, stated in self.stated.items():
             kinds[position] = NUMBER if not stated.times else YEAR if stated.quantity else DATE
         return kinds
 
+    @cached_property
     def sentence_of(self) -> list[int]:
         return [bisect_right(self.sentences, mention.start) - 1 for mention in self.mentions]
 
@@ -135,7 +138,7 @@ def pairs_of(section: Section) -> NDArray[np.int64]:
     A mention pairs with those near it in its sentence, and with the earlier names that a pronoun may stand for: the
     first name, the last, and those that opened the latest two sentences.
     """
-    kinds, sentence_of, mentions = section.kinds(), section.sentence_of(), section.mentions
+    kinds, sentence_of, mentions = section.kinds, section.sentence_of, section.mentions
     who = [mention.key if mention.key >= 0 else mention.text for mention in mentions]
     named = [kind in NAMES for kind in kinds]
     rows: list[int] = []
@@ -171,6 +174,11 @@ def pairs_of(section: Section) -> NDArray[np.int64]:
             openers = [position for position in openers[-2:] if who[position] != who[opener]] + [opener]
         last_name, first = names[-1] if names else last_name, stop
     return np.array(rows, np.int64).reshape(-1, 5)
+
+
+def is_topical(standing: int) -> bool:
+    """From a pair's last code: whether its earlier mention is the first name, or opened the latest sentence."""
+    return bool((standing - _STANDING) & 3)
 
 
 def _opens(section: Section, position: int, sentence: int) -> bool:

@@ -11,22 +11,25 @@ from msgspec.structs import replace
 from kgtoolkit.documents import Document
 from kgtoolkit.kg.checking.claims import Fit
 from kgtoolkit.kg.checking.compare import Comparer
-from kgtoolkit.kg.checking.relations import Relation
+from kgtoolkit.kg.checking.relations import LISTED, Relation
 from kgtoolkit.kg.values import Kind
 from kgtoolkit.lm.calibration import Calibration
 from kgtoolkit.lm.detector import Knowledge
-from kgtoolkit.lm.grounded.claims import CLEAR, doubt_about, namesakes
 from kgtoolkit.lm.grounded.detector import Grounded
 from kgtoolkit.lm.grounded.examiner import Examined, Examiner, link
 from kgtoolkit.lm.grounded.judge import Case
 from kgtoolkit.lm.grounded.model import Model
+from kgtoolkit.lm.grounded.parts import Parts
 from kgtoolkit.lm.grounded.sections import sentence_starts
+from kgtoolkit.lm.grounded.verdicts import CLEAR, doubt_about, namesakes
 from kgtoolkit.lm.swaps import SwapKind, Swapper
 from kgtoolkit.progress import track
 
 BATCH = 256
 SWAPS: tuple[SwapKind, ...] = ("typed", "typed", "typed", "contradiction", "contradiction", "entities")
-TOPIC_SLOPE = 3.0
+TOPIC_PART = 0.5
+"""How much of the flagged share the topic score may take. Off-topic text is easy to tell, and a false fact is not."""
+TOPIC_SLOPE = 3.5
 """Logits for each standard deviation of the topic distance. Off-topic text lies about three away."""
 
 
@@ -44,7 +47,7 @@ def observe(relations: list[Relation], examined: Sequence[Examined], comparer: C
     stated: Counter[int] = Counter()
     missed: Counter[int] = Counter()
     past: Counter[int] = Counter()
-    clear = [(part, r) for part in examined for r in part.readings if r.probability >= CLEAR and not r.denied]
+    clear = [(part, r) for part in examined for r in part.readings if r.clarity >= CLEAR and not r.denied]
     comparer.load_claims([claim for part, r in clear for claim in (r.claim, *namesakes(part.section, r))])
     for part, reading in clear:
         relation, fit = reading.claim.relation, reading.comparison.fit
@@ -53,14 +56,15 @@ def observe(relations: list[Relation], examined: Sequence[Examined], comparer: C
             stated[relation.key] += 1
             missed[relation.key] += fit is Fit.DIFFERS
             past[relation.key] += reading.claim.past
-    return [_revise(r, stated[r.key], missed[r.key], past[r.key]) for r in relations]
+    classing = {*comparer.view.type_relations, *comparer.view.subclass_relations}
+    return [r if r.key in classing else _revise(r, stated[r.key], missed[r.key], past[r.key]) for r in relations]
 
 
 def _revise(relation: Relation, stated: int, missed: int, past: int) -> Relation:
     values = relation.values
     if values == "one" and missed >= 4 and missed > 0.35 * stated:
         values = "partial"
-    if values == "partial" and relation.several <= 0.25 and not relation.symmetric and missed + 1.5 <= 0.06 * stated:
+    if values == "partial" and relation.several <= LISTED and not relation.symmetric and missed + 3 <= 0.1 * stated:
         values = "complete"
     changes = relation.changes or (relation.kind != Kind.TIME and stated >= 8 and past < 0.25 * stated)
     return replace(relation, values=values, changes=changes, stated=stated, missed=missed)
@@ -75,9 +79,10 @@ def cases(
     rng: random.Random,
 ) -> list[Case]:
     """Each document as it is, and copies with swapped names. The copies are linked afresh, as they would be in use."""
-    linked, _ = link(documents, knowledge, comparer)
+    linked, parts = link(documents, knowledge, comparer)[0], Parts(knowledge.linker)
+    comparer.load(parts.find(mention for mentions in linked for mention in mentions))
     copies: list[tuple[Document, list[tuple[int, int]]]] = []
-    for document, mentions in zip(documents, linked, strict=True):
+    for document, mentions in zip(documents, map(parts.exposed, linked), strict=True):
         copies.append((document, []))
         for swapped in filter(None, (swapper.corrupt(document.text, mentions, kind, rng) for kind in SWAPS)):
             spans = [
@@ -86,8 +91,8 @@ def cases(
             copies.append((Document(document.id, swapped.text, subject=document.subject), spans))
     found: list[Case] = []
     examined = examine_all(examiner, [document for document, _ in copies], "Reading corrupted copies")
-    for (_, spans), parts in zip(copies, examined, strict=True):
-        for part in parts:
+    for (_, spans), sections in zip(copies, examined, strict=True):
+        for part in sections:
             shift = part.section.shift
             wrong = [any(a < m.end + shift and m.start + shift < b for a, b in spans) for m in part.section.mentions]
             if part.clues is not None and (any(wrong) or not spans):
@@ -110,7 +115,9 @@ def calibrate(detector: Grounded, model: Model, documents: Sequence[Document], t
     ).T
     lengths = [len(document.text) for document in documents]
     fact = Calibration.fit(facts, lengths, share, 1.0) if model.relations else None
-    topic = Calibration.fit(topics, lengths, share, float(topics.std()) / TOPIC_SLOPE) if topical else None
+    topic = (
+        Calibration.fit(topics, lengths, share * (TOPIC_PART if fact else 1), slope=TOPIC_SLOPE) if topical else None
+    )
     if not (fact and topic):
         return replace(model, fact=fact, topic=topic)
     either = [np.logaddexp(fact.logit(f, n), topic.logit(t, n)) for f, t, n in zip(facts, topics, lengths, strict=True)]

@@ -32,7 +32,7 @@ class Introduction(Struct, frozen=True):
 
 def introductions(sections: Iterable[Section]) -> Iterator[Introduction]:
     for section in sections:
-        if not section.mentions or section.carried or section.kinds()[0] != NAME or section.mentions[0].start > 4:
+        if not section.mentions or section.carried or section.kinds[0] != NAME or section.mentions[0].start > 4:
             continue
         if not (copula := _COPULA.match(section.text, section.mentions[0].end)):
             continue

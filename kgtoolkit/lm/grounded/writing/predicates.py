@@ -8,6 +8,8 @@ from msgspec import Struct
 from kgtoolkit.kg.values import Kind
 from kgtoolkit.lm.grounded.writing.words import (
     ALIKE,
+    COUNTED,
+    DOINGS,
     MEASURES,
     PASTS,
     PREPOSITIONS,
@@ -52,15 +54,18 @@ def predicates_of(label: str, aliases: Iterable[str], kind: Kind) -> dict[Predic
 def other_predicates(kind: Kind) -> list[Predicate]:
     """Things to say of a subject and a value of this kind, whatever relation they are in."""
     if kind == Kind.QUANTITY:
-        return [predicate for nouns, _ in MEASURES for predicate in _synonyms(nouns[0], kind)]
+        counts = [Predicate(f"# {noun}", conjugate(verb)) for noun in COUNTED for verb in ("have", "count", "win")]
+        counts += [Predicate(f"home to # {noun}") for noun in COUNTED]
+        return counts + [predicate for nouns, _ in MEASURES for predicate in _synonyms(nouns[0], kind)]
+    doings = [Predicate(rest, verb_of(first)) for first, rest in (phrase.split(" ", 1) for phrase in DOINGS)]
     verbs = [verb for sense in SENSES for verb in sense.verbs]
     within = [Predicate("in #", verb) for verb in verbs] + [Predicate(f"{verb.participle} in #") for verb in verbs]
     if kind == Kind.TIME:
-        return within
+        return within + [predicate for predicate in doings if predicate.rest.endswith("in #")] * 2
     acts = [predicate for verb in verbs for predicate in (Predicate("#", verb), Predicate(f"{verb.participle} by #"))]
     acts += [Predicate("#", verb, reverse=True) for verb in verbs[::2]]
     acts += [Predicate(f"{word} #", verb) for verb in verbs[::3] for word in ("to", "with")]
-    return within + acts + [Predicate(f"{phrase} #") for phrase in UNRELATED] * 4
+    return within + acts + [Predicate(f"{phrase} #") for phrase in UNRELATED] * 6 + doings * 8
 
 
 def _clean(name: str) -> list[str]:

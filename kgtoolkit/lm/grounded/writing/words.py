@@ -116,6 +116,25 @@ UNRELATED = (
     "fond of, angry with, an alternative to, in love with, on holiday in, on tour in, a long way from, unlike"
 ).split(", ")
 
+# What one can do with or near something, short of being related to it; # is that thing.
+DOINGS = (
+    "grows up in #, spends time in #, spends a year in #, gives a speech in #, gives a concert in #, has an office in #, "
+    "has a house in #, has fans in #, has friends in #, has customers in #, has a statue in #, has a shop in #, "
+    "opens a branch in #, sells goods in #, wins a prize in #, falls ill in #, becomes famous in #, arrives in #, "
+    "works in #, performs in #, gets married in #, takes a holiday in #, goes to school in #, starts a career in #, "
+    "writes about #, talks about #, sings about #, dreams of #, reads about #, hears of #, thinks of #, learns from #, "
+    "exports to #, imports from #, flies to #, moves to #, emigrates to #, comes back from #, gets help from #, "
+    "signs a deal with #, has ties with #, has a dispute with #, competes with #, works with #, sends gifts to #, "
+    "takes ideas from #, looks like #, costs less than #, has a train to #, has a street named after #, "
+    "lies opposite #, draws visitors from #, wants to buy #, makes a film about #, loses to #"
+).split(", ")
+
+COUNTED = (
+    "states districts provinces islands parks schools museums bridges rooms floors doors wheels ports buttons colours "
+    "parts members children friends books songs goals medals awards games matches races titles shops offices models "
+    "copies reviews votes languages rivers lakes cars trees churches stations hotels doctors soldiers victims"
+).split()
+
 OTHERS = (
     "friend father mother brother sister wife husband son daughter teacher manager neighbour rival uncle grandmother "
     "biographer colleague cousin partner predecessor successor competitor supplier replica namesake twin"
@@ -135,7 +154,8 @@ _IRREGULAR = {
         "show showed shown,outsell outsold outsold,beat beat beaten,leave left left,flee fled fled,quit quit quit,"
         "rebuild rebuilt rebuilt,wed wed wed,have had had,come came come,lie lay lain,give gave given,take took taken,"
         "grow grew grown,know knew known,rise rose risen,stand stood stood,cost cost cost,fall fell fallen,"
-        "lose lost lost,hit hit hit,set set set,put put put,lay laid laid".split(","),
+        "spend spent spent,become became become,get got got,read read read,hear heard heard,send sent sent,"
+        "think thought thought,lose lost lost,hit hit hit,set set set,put put put,lay laid laid".split(","),
     )
 }
 _DOUBLED = ("pen", "inter", "control", "ship", "ban", "run", "win", "fit")
@@ -181,13 +201,13 @@ MEASURES = [
     for nouns, phrases in (line.split(" : ") for line in _MEASURES.strip().splitlines())
 ]
 _KNOWN = [*(verb for sense in SENSES for verb in sense.verbs), *map(conjugate, _IRREGULAR)]
-PRESENTS = {verb.present: verb for verb in _KNOWN}
+_PRESENTS = {verb.present: verb for verb in _KNOWN}
 PASTS = {form: verb for verb in _KNOWN for form in (verb.past, verb.participle)}
 
 
 def verb_of(word: str) -> Verb | None:
     """The verb of which this looks like the present or the past: "treats", "owned"."""
-    if known := PASTS.get(word) or PRESENTS.get(word):
+    if known := PASTS.get(word) or _PRESENTS.get(word):
         return known
     if word.endswith("ed") and len(word) > 4:
         return conjugate(word[:-3] + "y" if word.endswith("ied") else word[:-2])

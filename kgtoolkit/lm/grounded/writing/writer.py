@@ -72,7 +72,7 @@ class Writer:
         self._draft = Draft()
         plans: list[tuple[int, Callable[[], list[Statement]]]] = [
             (34, lambda: [self._utter(self._opening(), normal)]),
-            (14, lambda: [self._utter(self._unrelated(*self._subject()), normal)]),
+            (17, lambda: [self._utter(self._unrelated(*self._subject()), normal)]),
             (16, self._joined),
             (20, lambda: self._story(normal)),
             (8, self._someone_else),
