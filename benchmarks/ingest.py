@@ -24,11 +24,11 @@ def repeated_dump(data: Path, entities: int) -> Path:
     if not path.exists():
         WORK.mkdir(exist_ok=True)
         lines = gzip.decompress((data / "dumps/json/1000-entities.json.gz").read_bytes()).splitlines()[1:-1]
-        pieces = [re.split(rb'"id":"[QP]\d+"', line.rstrip(b","), maxsplit=1) for line in lines]
+        pieces = [re.split(rb'(?<="id":"[QP])\d+', line.rstrip(b","), maxsplit=1) for line in lines]
         with igzip.open(partial := path.with_suffix(".partial"), "wb", 3) as file:
             for number in range(entities):
                 before, after = pieces[number % len(pieces)]
-                file.write(b'%b\n%b"id":"Q%d"%b' % (b"," if number else b"[", before, 200_000_000 + number, after))
+                file.write(b"%b\n%b%d%b" % (b"," if number else b"[", before, 200_000_000 + number, after))
             file.write(b"\n]\n")
         partial.rename(path)
     return path
@@ -41,7 +41,7 @@ def main(data: Path, entities: int) -> None:
         command = [sys.executable, "-c", "from kgtoolkit.cli import main; main()", "ingest", "--json", "-w", workspace]
         counts = json.loads(subprocess.run([*command, path], stdout=subprocess.PIPE, check=True).stdout)
         ours = time.perf_counter() - start
-    assert counts["entities"] >= entities
+    assert counts["entities"] + counts["relations"] >= entities
     cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     print(
         f"ingest:    {entities / ours:8,.0f} entities/s ({ours:.1f} s, {cpu:.1f} s of CPU, {counts['facts']:,} facts)"

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -74,20 +75,32 @@ class GraphVerbs(Folder):
         if not sources and not store:
             raise InputError("name a file to ingest")
         self.create()
-        try:
-            if store:
-                run.use_store(self.graph_folder, store)
-            texts = None if mentioned_in is None else (document.text for document in corpus.read(mentioned_in))
-            request = run.Request(sources, language, format, slice, texts, own_graph, self.vocabulary)
-            ingested = run.ingest(self.graph_folder, request)
-        finally:
-            if store:  # the linker and the detectors hold the store that was
-                for name in [name for name in vars(self) if isinstance(getattr(type(self), name, 0), cached_property)]:
-                    del vars(self)[name]
+        if store:
+            run.use_store(self.graph_folder, store)
+        texts = None if mentioned_in is None else (document.text for document in corpus.read(mentioned_in))
+        request = run.Request(sources, language, format, slice, texts, own_graph, self.vocabulary)
+        with self._store_to_write() as graph:
+            ingested = run.ingest(self.graph_folder, graph, request)
         if self.has_graph():
-            self.store.refresh()
             self._graph_changed()
         return ingested
+
+    @contextmanager
+    def _store_to_write(self) -> Iterator[StoredGraph]:
+        """A store that no reader is using. Afterwards `store` shows what was written."""
+        cached = vars(self)
+        if "store" in cached and self.store.address != self.store_address():
+            # The linker and the detectors hold the store that was.
+            for name in [name for name in cached if isinstance(getattr(type(self), name, None), cached_property)]:
+                del cached[name]
+        store = stores.open_store(self.graph_folder, self.store_address())
+        try:
+            yield store
+            if store.manifest.revision:
+                cached.setdefault("store", store).refresh()
+        finally:
+            if cached.get("store") is not store:
+                store.close()
 
     def _graph_changed(self) -> None:
         """Called after an ingest, for the parts that follow the graph."""
@@ -101,9 +114,8 @@ class GraphVerbs(Folder):
         if remove:
             self._latest()
         self.create()
-        edited = run.edit(self.graph_folder, add, remove)
-        self._latest()
-        return edited
+        with self._store_to_write() as graph:
+            return run.edit(self.graph_folder, graph, add, remove)
 
     def resolve(self, id_or_name: str, relation: bool = False) -> int:
         """The key of an entity or a relation. The error for an ambiguous name lists the candidates."""

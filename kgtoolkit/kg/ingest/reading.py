@@ -87,7 +87,7 @@ class FileReader:
         if Part(folder, 0).is_written():
             say(f"{stream.name}: going on from where the last ingest stopped")
         position = 0
-        with closing(Workers(count)) as workers:
+        with closing(Workers(count, folder)) as workers:
             for number, item in enumerate(reader(format).read(stream, self.reading)):
                 parts.append(part := Part(folder, number))
                 advance(-position + (position := _extent(stream)[0]))
@@ -96,11 +96,12 @@ class FileReader:
                 if not isinstance(item, Block):
                     part.write(selection.apply(item))
                     continue
-                job = Job(format, self.reading, selection, os.fsencode(folder), number, item.context, len(item.data))
-                if count == 1 or (number == 0 and len(item.data) < BLOCK_BYTES):
-                    check(number, work(job, item.data))
+                size = sum(map(len, item.pieces))
+                job = Job(format, self.reading, selection, os.fsencode(folder), number, item.context, size)
+                if count == 1 or (number == 0 and size < BLOCK_BYTES):
+                    check(number, work(job, b"".join(item.pieces)))
                 else:
-                    pending.append((number, workers.submit(job, item.data)))
+                    pending.append((number, workers.submit(job, item.pieces)))
                     wait(count + 1)
             wait(0)
         return parts

@@ -27,6 +27,7 @@ from kgtoolkit.kg.ingest.staging import Parts, digest, identity, is_file
 from kgtoolkit.kg.options import Ingested, OwnGraph, Slice
 from kgtoolkit.kg.readers.batch import Reading
 from kgtoolkit.kg.stores import EMBEDDED, address_of, is_neo4j, open_store, remember
+from kgtoolkit.kg.stores.manifest import Manifest
 from kgtoolkit.kg.stores.stored import Change, StoredGraph
 from kgtoolkit.kg.vocabulary import Vocabulary
 from kgtoolkit.progress import say, track
@@ -67,21 +68,21 @@ def _locked(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _writing(folder: Path) -> Iterator[tuple[StoredGraph, Path]]:
-    """The store, for this writer alone, and an empty scratch folder."""
+def _writing(folder: Path, store: StoredGraph) -> Iterator[Path]:
+    """Keeps other writers out, and gives an empty scratch folder."""
     scratch = folder / "scratch"
-    with _locked(folder / "lock"), closing(open_store(folder, address_of(folder))) as store, store.writing():
+    with _locked(folder / "lock"), store.writing():
+        if store.address != address_of(folder):
+            raise KgtoolkitError("the graph has moved to another store meanwhile; run the command again")
         try:
             shutil.rmtree(scratch, ignore_errors=True)
             scratch.mkdir()
-            yield store, scratch
+            yield scratch
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _language(folder: Path, asked: str | None) -> str:
-    with closing(open_store(folder, address_of(folder))) as store:
-        manifest = store.manifest
+def _language(manifest: Manifest, asked: str | None) -> str:
     language = (asked or manifest.language).lower()
     if language == "mul" or not re.fullmatch(r"[a-z]{2,6}(-[a-z0-9]+)*", language):
         raise InputError(f"--language takes a code such as en or pt-br, and got {asked!r}; `mul` names are always kept")
@@ -155,14 +156,14 @@ def _stage(request: Request, reading: Reading, staging: _Staging) -> tuple[Parts
     return parts, exhaustive
 
 
-def ingest(folder: Path, request: Request) -> Ingested:
-    language = _language(folder, request.language)
+def ingest(folder: Path, store: StoredGraph, request: Request) -> Ingested:
+    language = _language(store.manifest, request.language)
     with _locked(folder / "staging" / "lock"), _Staging(folder / "staging") as staging:
         parts, exhaustive = _stage(request, Reading(language), staging)
         parts, skipped = parts or stage_batches([], staging.folder()), parts.skipped()
-        with _writing(folder) as (store, scratch):
+        with _writing(folder, store) as scratch:
             before = store.manifest.counts
-            update = Update(parts, _language(folder, language), store.manifest.removed, exhaustive)
+            update = Update(parts, _language(store.manifest, language), store.manifest.removed, exhaustive)
             skipped["records that repeat another or are older"] = (
                 merge(store, update, scratch) if request.sources else 0
             )
@@ -171,8 +172,8 @@ def ingest(folder: Path, request: Request) -> Ingested:
     return Ingested(after.entities, after.relations, after.facts, *added, dict((+skipped).most_common()))
 
 
-def edit(folder: Path, add: Sequence[Edit], remove: Sequence[Edit]) -> Edited:
-    with _writing(folder) as (store, scratch):
+def edit(folder: Path, store: StoredGraph, add: Sequence[Edit], remove: Sequence[Edit]) -> Edited:
+    with _writing(folder, store) as scratch:
         plan = Plan(store, add, remove)
         batch, removed = plan.rows()
         merge(store, Update(stage_batches([batch], scratch), store.language(), removed), scratch)

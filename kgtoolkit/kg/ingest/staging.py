@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 from kgtoolkit.files import Source, is_stdin
 from kgtoolkit.kg.readers.batch import NAMES, STATEMENTS, Batch
 
+_REPEATED = ["subject", "relation", "source"]
 MEMORY = "1500MB"
 """What DuckDB may hold before it spills to disk."""
 
@@ -48,7 +49,7 @@ def identity(file: Source) -> str:
 
 def write_table(path: Path, table: pa.Table) -> None:
     with path.open("wb") as file:
-        pq.write_table(table, file, write_statistics=False, use_dictionary=["relation", "source", "kind", "rank"])
+        pq.write_table(table, file, compression="lz4", write_statistics=False, use_dictionary=_REPEATED)
         file.flush()
         os.fsync(file.fileno())
 

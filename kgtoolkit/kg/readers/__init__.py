@@ -1,6 +1,6 @@
 """One module for each format.
 
-A reader has `read(stream, reading)`, which yields `Batch`es, or `Block`s for its `parse(block, reading)`. If what it
+A reader has `read(stream, reading)`, which yields `Batch`es, or `Block`s for its `parse(lines, reading)`. If what it
 yields needs joining up, it also has `finish(batches, db)`, which yields the final batches.
 """
 

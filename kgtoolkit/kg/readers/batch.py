@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from mmap import mmap
 from typing import IO
 from urllib.parse import unquote
 
@@ -18,6 +19,8 @@ LOOSE = -1
 """The `record` of a row that adds to the graph, being no part of a whole record."""
 BATCH_ROWS = 200_000
 BLOCK_BYTES = 1 << 24
+_PIECES = 32
+"""A block is read in pieces that fit the processor's cache."""
 MAX_LINE = 1 << 28
 
 NAMES = pa.schema(
@@ -88,9 +91,17 @@ class Batch:
 class Block(Struct, frozen=True):
     """Whole lines, which the reader's `parse` turns into a batch, perhaps in another process."""
 
-    data: bytes
+    pieces: list[bytes]
     context: str = ""
     """What `parse` must know about the rest of the file."""
+
+
+class Lines(Struct, frozen=True):
+    """A block as `parse` gets it: the first `size` bytes of memory that a worker may share."""
+
+    data: bytes | mmap
+    size: int
+    context: str
 
 
 class BadLine(Exception):
@@ -99,8 +110,8 @@ class BadLine(Exception):
 
 def blocks(stream: IO[bytes], context: str = "", start: bytes = b"") -> Iterator[Block]:
     """`start` is what was already read from the stream."""
-    while data := start + stream.read(BLOCK_BYTES):
-        yield Block(data + whole_line(stream), context)
+    while any(pieces := [start, *(stream.read(BLOCK_BYTES // _PIECES) for _ in range(_PIECES))]):
+        yield Block([*pieces, whole_line(stream)], context)
         start = b""
 
 

@@ -6,7 +6,7 @@ from io import BufferedReader
 
 import pyoxigraph
 
-from kgtoolkit.kg.readers.batch import BadLine, Batch, Block, Reading, blocks
+from kgtoolkit.kg.readers.batch import BadLine, Batch, Block, Lines, Reading, blocks
 from kgtoolkit.kg.readers.rdf import Triples, cause_of, context_of
 from kgtoolkit.kg.readers.wikibase_rdf import finish
 
@@ -17,13 +17,14 @@ def read(stream: BufferedReader, reading: Reading) -> Iterator[Block]:
     return blocks(stream, context_of(stream))
 
 
-def parse(block: Block, reading: Reading) -> Batch:
-    triples = Triples(reading, block.context)
+def parse(lines: Lines, reading: Reading) -> Batch:
+    triples = Triples(reading, lines.context)
+    data = lines.data[: lines.size]
     try:
-        for triple in pyoxigraph.parse(block.data.removeprefix(BOM_UTF8), pyoxigraph.RdfFormat.N_TRIPLES):
+        for triple in pyoxigraph.parse(data.removeprefix(BOM_UTF8), pyoxigraph.RdfFormat.N_TRIPLES):
             triples.add(triple)
     except SyntaxError as error:
         raise BadLine(error.lineno or 1, cause_of(error)) from None
     batch = triples.take()
-    batch.lines = block.data.count(b"\n")
+    batch.lines = data.count(b"\n")
     return batch

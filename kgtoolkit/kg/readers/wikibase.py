@@ -2,14 +2,18 @@
 
 import re
 from decimal import Decimal, InvalidOperation
-from functools import cache
-from typing import Any
+from functools import cache, lru_cache
+from itertools import chain
+from typing import Any, Literal
 
 import msgspec
+import numpy as np
+import pyarrow as pa
 from msgspec import Raw, Struct
 
-from kgtoolkit.kg.readers.batch import Reading, Rows
+from kgtoolkit.kg.readers.batch import STATEMENTS, Batch, Rows
 from kgtoolkit.kg.store import NORMAL, PREFERRED
+from kgtoolkit.kg.stores.manifest import WIKIDATA
 from kgtoolkit.kg.values import DAY, MONTH, YEAR, Kind, Quantity, Time
 
 START, END, AT = "P580", "P582", "P585"
@@ -17,6 +21,7 @@ JULIAN = "Q1985786"
 MAX_DIGITS = 400
 
 DEPRECATED = "deprecated statements"
+MISSING = "missing entities"
 NO_ITEM = "lexemes and other entities that are no item or property"
 NO_VALUE = "statements of no value or an unknown one"
 UNSPOKEN = "identifiers, media, links and coordinates"
@@ -24,7 +29,6 @@ FOREIGN = "texts in other languages"
 UNREADABLE = "dates and numbers that cannot be read"
 
 _ENTITY, _TEXT, _TIME, _QUANTITY = map(int, Kind)
-_RANKS = {"normal": NORMAL, "preferred": PREFERRED}
 _STAMP = re.compile(r"([+-]?\d{1,16})(?:-(\d\d)(?:-(\d\d))?)?(?:[TZ+ ].*|-\d\d:\d\d)?")
 
 
@@ -75,12 +79,12 @@ class _Value(Struct, gc=False, rename={"number": "numeric-id", "entity_type": "e
     language: str = ""
 
 
-class _DataValue(Struct, gc=False):
+class _DataValue(Struct, gc=False, frozen=True):
     value: _Value | str | None = None
 
 
 class _Snak(Struct, gc=False):
-    datavalue: _DataValue | None = None
+    datavalue: _DataValue = _DataValue()
     datatype: str | None = None
 
 
@@ -93,7 +97,7 @@ class _Qualifiers(Struct, gc=False, rename={"start": START, "end": END, "at": AT
 # PHP writes an empty map as [], so each map may be a list.
 class _Statement(Struct, gc=False):
     mainsnak: _Snak
-    rank: str = "normal"
+    rank: Literal["normal", "preferred", "deprecated"] = "normal"
     qualifiers: _Qualifiers | list[None] | None = None
 
 
@@ -126,7 +130,7 @@ def entity_type(language: str) -> Any:
         ("descriptions", terms(_Term), None),
         ("aliases", terms(list[_Term]), None),
         ("claims", dict[str, list[_Statement]] | list[None] | None, None),
-        ("sitelinks", dict[str, Raw] | list[None] | None, None),
+        ("sitelinks", Raw, Raw()),
         ("missing", str | bool | None, None),
         ("redirects", _Redirect | None, None),
         ("entities", Raw, Raw()),
@@ -137,87 +141,129 @@ def entity_type(language: str) -> Any:
 _sitelink = msgspec.json.Decoder(_Sitelink).decode
 
 
-def _time(value: _Value) -> str | None:
-    time = time_of(value.time, int(DAY if value.precision is None else value.precision), JULIAN in value.calendarmodel)
+@lru_cache(maxsize=1 << 16)
+def _time(stamp: str, precision: float | None, calendar: str) -> str | None:
+    time = time_of(stamp, int(DAY if precision is None else precision), JULIAN in calendar)
     return str(time) if time else None
 
 
 def _qualifier(snaks: tuple[_Snak, ...]) -> str | None:
-    value = snaks[0].datavalue.value if snaks and snaks[0].datavalue else None
-    return _time(value) if isinstance(value, _Value) else None
+    value = snaks[0].datavalue.value if snaks else None
+    return _time(value.time, value.precision, value.calendarmodel) if isinstance(value, _Value) else None
 
 
-def add_entity(rows: Rows, entity: Any, reading: Reading) -> None:
-    """Adds a decoded `entity_type`, or each entity of an API reply. Raises ValueError for anything else."""
-    if entity.entities:
-        decoded = entity_type(reading.language)
-        several = msgspec.json.decode(entity.entities, type=dict[str, decoded] | list[decoded])  # type: ignore[valid-type]
-        for each in several.values() if isinstance(several, dict) else several:
-            add_entity(rows, each, reading)
-    elif entity.missing is not None:
-        rows.skipped["missing entities"] += 1
-    elif not entity.id or not (entity.type or entity.labels is not None or entity.claims is not None):
-        raise ValueError("not a Wikidata entity, which has an id and a type, labels or claims")
-    elif entity.type not in ("item", "property", ""):
-        rows.skipped[NO_ITEM] += 1
-    else:
-        record = _add_names(rows, entity, reading.language)
-        if entity.claims:
-            _add_statements(rows, entity, record, reading)
+def _quantity(amount: str, unit: str) -> str | None:
+    if unit == "1" and (digits := amount[1:]).isdecimal() and amount[0] == "+" and "1" <= digits[0] <= "9":
+        return digits  # most are plain counts
+    quantity = quantity_of(amount, unit_of(unit))
+    return str(quantity) if quantity else None
 
 
-def _add_names(rows: Rows, entity: Any, language: str) -> int:
-    labels, descriptions, aliases, links = entity.labels, entity.descriptions, entity.aliases, entity.sitelinks
-    names = [term.value for term in (labels.own, labels.mul) if term] if labels else []
-    label = names[0] if names else None
-    if aliases:
-        names += [term.value for terms in (aliases.own, aliases.mul) if terms for term in terms]
-    link = links.get(site_of(language)) if links else None
-    if entity.redirects:
-        rows.name(entity.redirects.old, redirect=entity.id)
-    return rows.name(
-        entity.id,
-        label,
-        descriptions.own.value if descriptions and descriptions.own else None,
-        [name for name in dict.fromkeys(names) if name != label],
-        _sitelink(link).title if link else None,
-        len(links or ()),
-        is_relation=entity.type == "property",
-        version=record_version(entity.lastrevid),
-        whole=True,
-    )
+class Entities:
+    """Collects decoded entities into a batch. Only what differs from one statement to the next is kept for each."""
 
+    def __init__(self, language: str) -> None:
+        self.rows, self._language = Rows(WIKIDATA), language
+        self._site = f'"{site_of(language)}"'.encode()
+        self._subjects: list[str | None] = []
+        self._records: list[int] = []
+        self._subject_sizes: list[int] = []  # how many relations each subject has
+        self._relations: list[str] = []
+        self._relation_sizes: list[int] = []  # how many statements each of those has
+        self._texts: list[str | None] = []  # None for a statement that is left out
+        self._kinds = bytearray()
+        self._preferred: list[int] = []
+        self._times: dict[int, tuple[str | None, ...]] = {}
 
-def _add_statements(rows: Rows, entity: Any, record: int, reading: Reading) -> None:
-    subject, source, skipped, append = entity.id, rows.source, rows.skipped, rows.statements.append
-    for relation, statements in entity.claims.items():
-        for statement in statements:
-            snak = statement.mainsnak
-            value = snak.datavalue.value if snak.datavalue else None
-            text: str | None
-            if not (rank := _RANKS.get(statement.rank)):
-                skipped[DEPRECATED] += 1
-                continue
-            if value is None:
-                skipped[NO_VALUE] += 1
-                continue
-            if isinstance(value, str):
-                kind, text, reason = _TEXT, value if snak.datatype in ("string", None) else None, UNSPOKEN
+    def add(self, entity: Any) -> None:
+        """Adds an `entity_type`, or each entity of an API reply. Raises ValueError for anything else."""
+        if entity.entities:
+            decoded = entity_type(self._language)
+            several = msgspec.json.decode(entity.entities, type=dict[str, decoded] | list[decoded])  # type: ignore[valid-type]
+            for each in several.values() if isinstance(several, dict) else several:
+                self.add(each)
+        elif entity.missing is not None:
+            self.rows.skipped[MISSING] += 1
+        elif not entity.id or not (entity.type or entity.labels is not None or entity.claims is not None):
+            raise ValueError("not a Wikidata entity, which has an id and a type, labels or claims")
+        elif entity.type not in ("item", "property", ""):
+            self.rows.skipped[NO_ITEM] += 1
+        else:
+            self._records.append(self._add_names(entity))
+            self._subjects.append(entity.id)
+            self._add_statements(entity.claims or {})
+
+    def _add_names(self, entity: Any) -> int:
+        labels, descriptions, aliases = entity.labels, entity.descriptions, entity.aliases
+        names = [term.value for term in (labels.own, labels.mul) if term] if labels else []
+        label = names[0] if names else None
+        if aliases:
+            names += [term.value for terms in (aliases.own, aliases.mul) if terms for term in terms]
+        # No page's title holds a brace, so the braces mark out the sitelinks, which need not all be decoded.
+        links = bytes(entity.sitelinks)
+        start = links.find(b"{", site) if (site := links.find(self._site)) >= 0 else -1
+        if entity.redirects:
+            self.rows.name(entity.redirects.old, redirect=entity.id)
+        return self.rows.name(
+            entity.id,
+            label,
+            descriptions.own.value if descriptions and descriptions.own else None,
+            [name for name in dict.fromkeys(names) if name != label],
+            _sitelink(links[start : links.find(b"}", start) + 1]).title if start >= 0 else None,
+            max(0, links.count(b"{") - 1),
+            is_relation=entity.type == "property",
+            version=record_version(entity.lastrevid),
+            whole=True,
+        )
+
+    def _add_statements(self, claims: dict[str, list[_Statement]]) -> None:
+        self._subject_sizes.append(len(claims))
+        self._relations += claims
+        self._relation_sizes += map(len, claims.values())
+        texts, kinds = self._texts, self._kinds
+        for statement in chain.from_iterable(claims.values()):
+            value = statement.mainsnak.datavalue.value
+            kind, text, reason = _ENTITY, None, UNSPOKEN
+            if statement.rank == "deprecated":
+                reason = DEPRECATED
+            elif value is None:
+                reason = NO_VALUE
+            elif type(value) is not _Value:
+                kind, text = _TEXT, value if statement.mainsnak.datatype in ("string", None) else None
             elif value.id or value.number:
-                kind, text = _ENTITY, value.id or f"{'P' if value.entity_type == 'property' else 'Q'}{value.number}"
+                text = value.id or f"{'P' if value.entity_type == 'property' else 'Q'}{value.number}"
             elif value.time:
-                kind, text, reason = _TIME, _time(value), UNREADABLE
+                kind, text, reason = _TIME, _time(value.time, value.precision, value.calendarmodel), UNREADABLE
             elif value.amount:
-                quantity = quantity_of(value.amount, unit_of(value.unit))
-                kind, text, reason = _QUANTITY, str(quantity) if quantity else None, UNREADABLE
+                kind, text, reason = _QUANTITY, _quantity(value.amount, value.unit), UNREADABLE
             elif value.text:
-                kind, text, reason = _TEXT, value.text if value.language in (reading.language, "mul") else None, FOREIGN
-            else:
-                text, reason = None, UNSPOKEN
-            if not text:
-                skipped[reason] += 1
-            elif times := statement.qualifiers:
-                start, end, at = _qualifier(times.start), _qualifier(times.end), _qualifier(times.at)
-                append((subject, relation, kind, text, rank, start, end, at, record, source))
-            else:
-                append((subject, relation, kind, text, rank, None, None, None, record, source))
+                kind, text, reason = _TEXT, value.text if value.language in (self._language, "mul") else None, FOREIGN
+            if text is None:
+                self.rows.skipped[reason] += 1
+            if statement.rank == "preferred":
+                self._preferred.append(len(texts))
+            if (times := statement.qualifiers) and (times.start or times.end or times.at):  # type: ignore[union-attr]
+                self._times[len(texts)] = _qualifier(times.start), _qualifier(times.end), _qualifier(times.at)  # type: ignore[union-attr]
+            texts.append(text)  # type: ignore[arg-type]
+            kinds.append(kind)
+
+    def batch(self) -> Batch:
+        size = len(self._texts)
+        relations = np.repeat(np.arange(len(self._relations)), self._relation_sizes)
+        subjects = np.repeat(np.arange(len(self._subjects)), self._subject_sizes)[relations]
+        ranks, times = np.full(size, NORMAL, np.int8), np.zeros(size, np.int64)
+        ranks[self._preferred] = PREFERRED
+        times[list(self._times)] = np.arange(1, len(self._times) + 1)
+        columns = [
+            pa.array(self._subjects, pa.string()).take(subjects),
+            pa.array(self._relations, pa.string()).take(relations),
+            np.frombuffer(self._kinds, np.int8),
+            texts := pa.array(self._texts, pa.string()),
+            ranks,
+            *(pa.array(each, pa.string()).take(times) for each in zip([None] * 3, *self._times.values(), strict=True)),
+            np.array(self._records, np.int32)[subjects],
+            pa.repeat(WIKIDATA, size),
+        ]
+        batch = self.rows.take()
+        batch.statements = pa.table(columns, schema=STATEMENTS).filter(texts.is_valid())
+        return batch

@@ -13,9 +13,8 @@ import msgspec
 
 from kgtoolkit.errors import KgtoolkitError
 from kgtoolkit.kg.ingest.staging import digest
-from kgtoolkit.kg.readers.batch import Batch, Reading, Rows
-from kgtoolkit.kg.readers.wikibase import add_entity, entity_type, site_of
-from kgtoolkit.kg.stores.manifest import WIKIDATA
+from kgtoolkit.kg.readers.batch import Batch, Reading
+from kgtoolkit.kg.readers.wikibase import MISSING, Entities, entity_type, site_of
 from kgtoolkit.progress import say
 from kgtoolkit.publishing import write_atomically
 
@@ -71,7 +70,7 @@ class Api:
         """A batch for each request. With `by_title`, the ids are titles of Wikipedia articles."""
         language = self._reading.language
         for start in range(0, len(ids), PER_REQUEST):
-            rows, asked = Rows(WIKIDATA), list(ids[start : start + PER_REQUEST])
+            entities, asked = Entities(language), list(ids[start : start + PER_REQUEST])
             while asked:
                 which = (
                     {"sites": site_of(language), "titles": "|".join(asked)} if by_title else {"ids": "|".join(asked)}
@@ -79,17 +78,17 @@ class Api:
                 reply = self._get(action="wbgetentities", languages=f"{language}|mul", **which)
                 if not reply.error:
                     try:
-                        add_entity(rows, entity_type(language)(entities=reply.entities), self._reading)
+                        entities.add(entity_type(language)(entities=reply.entities))
                     except (ValueError, msgspec.DecodeError) as error:
                         raise KgtoolkitError(f"{self._address}: {error}") from None
                     break
                 if reply.error.id not in asked:
                     raise KgtoolkitError(f"{self._address}: {reply.error.info}")
                 asked.remove(reply.error.id)  # an id beyond the highest fails the whole request
-                rows.skipped["missing entities"] += 1
+                entities.rows.skipped[MISSING] += 1
             if by_title:
-                rows.skipped.pop("missing entities", None)
-            yield rows.take()
+                entities.rows.skipped.pop(MISSING, None)
+            yield entities.batch()
 
     def _get(self, **parameters: Any) -> _Reply:
         kept = self._folder / digest(parameters)

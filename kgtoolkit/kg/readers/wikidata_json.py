@@ -8,9 +8,8 @@ import msgspec
 
 from kgtoolkit.errors import InputError
 from kgtoolkit.kg.readers import query_results
-from kgtoolkit.kg.readers.batch import MAX_LINE, BadLine, Batch, Block, Reading, Rows, blocks, whole_line
-from kgtoolkit.kg.readers.wikibase import add_entity, entity_type
-from kgtoolkit.kg.stores.manifest import WIKIDATA
+from kgtoolkit.kg.readers.batch import MAX_LINE, BadLine, Batch, Block, Lines, Reading, blocks, whole_line
+from kgtoolkit.kg.readers.wikibase import Entities, entity_type
 
 _BAD = (ValueError, msgspec.DecodeError, RecursionError)
 
@@ -41,28 +40,28 @@ def read(stream: BufferedReader, reading: Reading) -> Iterator[Block | Batch]:
 
 
 def _document(document: bytes, reading: Reading) -> Batch:
-    rows, entity = Rows(WIKIDATA), entity_type(reading.language)
+    entities, entity = Entities(reading.language), entity_type(reading.language)
     for value in msgspec.json.Decoder(entity | list[entity]).decode_lines(document):  # type: ignore[valid-type]
         for each in value if isinstance(value, list) else [value]:
-            add_entity(rows, each, reading)
-    return rows.take()
+            entities.add(each)
+    return entities.batch()
 
 
-def parse(block: Block, reading: Reading) -> Batch:
-    rows, decode = Rows(WIKIDATA), msgspec.json.Decoder(entity_type(reading.language)).decode
-    data, view = block.data, memoryview(block.data)
+def parse(lines: Lines, reading: Reading) -> Batch:
+    entities, decode = Entities(reading.language), msgspec.json.Decoder(entity_type(reading.language)).decode
+    data, view = lines.data, memoryview(lines.data)
     start = number = 0
-    while start < len(data):
+    while start < lines.size:
         number += 1
-        end = stop = data.find(b"\n", start) + 1 or len(data)
+        end = stop = data.find(b"\n", start, lines.size) + 1 or lines.size
         while stop > start and data[stop - 1] in b",]\r\n\t ":
             stop -= 1
         if stop - start > 20 or data[start:stop].strip(b"[ \t"):
             try:
-                add_entity(rows, decode(view[start:stop]), reading)
+                entities.add(decode(view[start:stop]))
             except _BAD as error:
                 raise BadLine(number, str(error)) from None
         start = end
-    batch = rows.take()
+    batch = entities.batch()
     batch.lines = number
     return batch

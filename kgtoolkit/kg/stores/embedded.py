@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from kgtoolkit.errors import InputError
 from kgtoolkit.kg.arrays import from_numpy, joined, ranges, to_numpy
 from kgtoolkit.kg.store import Keys
+from kgtoolkit.kg.stores import EMBEDDED
 from kgtoolkit.kg.stores.manifest import Manifest
 from kgtoolkit.kg.stores.stored import SEGMENT, STORED_ENTITIES, STORED_FACTS, Change, StoredGraph
 from kgtoolkit.publishing import read_record, write_atomically
@@ -81,6 +82,8 @@ def _replaced(old: pa.Table, new: pa.Table, column: str, keys: Keys) -> pa.Table
 
 
 class EmbeddedStore(StoredGraph):
+    address = EMBEDDED
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._seen = b""

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryFile
 from typing import Any
 
 import msgspec
@@ -17,7 +18,7 @@ from kgtoolkit.kg.store import NORMAL, PREFERRED, Keys
 from kgtoolkit.kg.stores.manifest import Counts, Manifest
 from kgtoolkit.kg.stores.neo4j_layout import NODE, Labels
 from kgtoolkit.kg.stores.neo4j_writer import Writer
-from kgtoolkit.kg.stores.stored import FACT_ORDER, STORED_ENTITIES, STORED_FACTS, Change, StoredGraph
+from kgtoolkit.kg.stores.stored import FACT_ORDER, SEGMENT, STORED_ENTITIES, STORED_FACTS, Change, StoredGraph
 from kgtoolkit.kg.values import Kind
 
 _QUERY_KEYS = 10_000
@@ -78,7 +79,7 @@ class _Cache:
 
 class Neo4jStore(StoredGraph):
     def __init__(self, address: str, folder: Path) -> None:
-        self._connection, self._folder = Connection(address), folder
+        self.address, self._connection, self._folder = address, Connection(address), folder
         self._labels = Labels(self._connection.graph)
         self._move_to(Manifest())
         self.refresh()
@@ -87,6 +88,8 @@ class Neo4jStore(StoredGraph):
         self._entities = _Cache(self._fetch_entities, STORED_ENTITIES)
         self._facts = _Cache(self._fetch_facts, STORED_FACTS)
         self._found: dict[str, int] = {}
+        self._loaded: list[Change] = []
+        """The whole graph, if this store has just written it: indexing its names then need not fetch it back."""
         self.manifest = manifest
 
     def refresh(self) -> str:
@@ -139,6 +142,12 @@ class Neo4jStore(StoredGraph):
             RETURN a, r, null AS v ORDER BY a.key, r.relation, r.preferred, r.start, r.end, r.at LIMIT $most }}"""
         return _fact_table(self._collect(match, _FACT, objects.tolist(), most=min(max(limit, 0), 2**31 - 10)))
 
+    def entity_segment(self, start: int) -> pa.Table:
+        return loaded[start // SEGMENT].entities if (loaded := self._loaded) else super().entity_segment(start)
+
+    def fact_segment(self, start: int) -> pa.Table:
+        return loaded[start // SEGMENT].facts if (loaded := self._loaded) else super().fact_segment(start)
+
     def named(self, name: str) -> Keys:
         query = f"""MATCH (n:{self._labels.entity})
             WHERE toLower(n.name) = toLower($name) OR any(alias IN n.aliases WHERE toLower(alias) = toLower($name))
@@ -148,8 +157,7 @@ class Neo4jStore(StoredGraph):
     @contextmanager
     def writing(self) -> Iterator[None]:
         self._writer = Writer(self._connection, self._labels)
-        with self._writer.lock(), TemporaryDirectory(dir=self._folder, prefix="spool") as spool:
-            self._spool = Path(spool)
+        with self._writer.lock():
             self.refresh()
             if self.manifest.revision or self.manifest.unfinished:
                 self._writer.create_constraints()  # neo4j-admin's import makes none
@@ -167,24 +175,21 @@ class Neo4jStore(StoredGraph):
         self._move_to(msgspec.structs.replace(self.manifest, size=size, counts=counts))
 
     def write(self, changes: Iterable[Change]) -> None:
-        self._changes = [
-            Change(
-                self._spooled(each.entities, f"{n}.entities"), each.subjects, self._spooled(each.facts, f"{n}.facts")
-            )
-            for n, each in enumerate(changes)
-        ]
+        self._changes = [Change(self._spooled(c.entities), c.subjects, self._spooled(c.facts)) for c in changes]
 
-    def _spooled(self, table: pa.Table, name: str) -> pa.Table:
+    def _spooled(self, table: pa.Table) -> pa.Table:
         """On disk and mapped, since every node must be there before the first relationship."""
-        with pa.ipc.new_file(str(self._spool / name), table.schema) as file:
-            file.write_table(table)
-        with pa.memory_map(str(self._spool / name)) as file:
-            return pa.ipc.open_file(file).read_all()
+        with TemporaryFile(dir=self._folder) as file:
+            with pa.ipc.new_file(file, table.schema) as writer:
+                writer.write_table(table)
+            file.flush()
+            return pa.ipc.open_file(pa.py_buffer(mmap(file.fileno(), 0, access=ACCESS_READ))).read_all()
 
     def publish(self, manifest: Manifest) -> None:
         self._writer.apply(self._changes, self, msgspec.structs.replace(manifest, unfinished=False))
-        self._changes = []
-        self.refresh()
+        is_whole, changes, self._changes = not self.size(), self._changes, []
+        if self.refresh() == manifest.revision and is_whole:
+            self._loaded = changes
 
     def erase(self) -> None:
         self._writer.erase()

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
@@ -20,6 +21,8 @@ from kgtoolkit.kg.stores.manifest import Manifest
 from kgtoolkit.kg.stores.stored import Change, StoredGraph
 from kgtoolkit.progress import bar
 
+T = TypeVar("T")
+
 ROWS = 20_000
 """About how many nodes or relationships one transaction writes. A smaller write is all or nothing."""
 
@@ -32,6 +35,15 @@ class _Query(NamedTuple):
 
 def _slices(table: pa.Table) -> Iterator[pa.Table]:
     return (table.slice(start, ROWS) for start in range(0, len(table), ROWS))
+
+
+def _ahead(items: Iterator[T]) -> Iterator[T]:
+    """Prepares each item while the server works on the one before."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item
 
 
 class Writer:
@@ -107,11 +119,11 @@ class Writer:
                 advance(sum(query.rows for query in queries))
 
             commit(unfinished(before.size))
-            for query in new_nodes:
+            for query in _ahead(new_nodes):
                 commit(query)
             self.create_constraints()  # on a first load, indexing all the nodes at once is quicker
             commit(unfinished(manifest.size))
-            for queries in facts:
+            for queries in _ahead(facts):
                 commit(*queries)
             self._retype(old_types, types)
             for query in old_nodes:
@@ -184,11 +196,11 @@ class Writer:
         is_entity = pc.field("kind") == 0
         for relation in [None] if self._takes_dynamic_types else facts["relation"].unique().to_pylist():
             some = facts if relation is None else facts.filter(pc.field("relation") == relation)
-            kind = "$($types[i])" if relation is None else f"`{types[relation]}`"
+            kind = "$($types[$type[i]])" if relation is None else f"`{types[relation]}`"
             if plain := some.filter(is_entity & is_plain):
                 text = f"""MATCH (b:{entity} {{key: $object[i]}})
-                    CREATE (a)-[:{kind} {{relation: $relation[i], sources: $sources[i]}}]->(b)"""
-                yield self._each(plain, types, text, **plain.select(["object", "relation", "sources"]).to_pydict())
+                    CREATE (a)-[:{kind} {{relation: $relations[$type[i]], sources: $sources[i]}}]->(b)"""
+                yield self._each(plain, types, text, **plain.select(["object", "sources"]).to_pydict())
             for rest, target, values in (
                 (some.filter(is_entity & ~is_plain), f"MATCH (b:{entity} {{key: $b[i]}})", itemgetter("object")),
                 (some.filter(~is_entity), f"CREATE (b:{self._labels.value}) SET b = $b[i]", layout.value),
@@ -201,5 +213,6 @@ class Writer:
 
     def _each(self, facts: pa.Table, types: dict[int, str], text: str, **lists: list[Any]) -> _Query:
         start = f"UNWIND range(0, size($subject) - 1) AS i MATCH (a:{self._labels.entity} {{key: $subject[i]}})"
-        names = [types[relation] for relation in facts["relation"].to_pylist()]
-        return _Query(f"{start} {text}", {"subject": facts["subject"].to_pylist(), "types": names, **lists}, len(facts))
+        relations, places = (each.tolist() for each in np.unique(to_numpy(facts["relation"]), return_inverse=True))
+        shared = {"relations": relations, "types": [types[relation] for relation in relations], "type": places}
+        return _Query(f"{start} {text}", {"subject": facts["subject"].to_pylist(), **shared, **lists}, len(facts))

@@ -57,6 +57,7 @@ def count(entities: pa.Table | pa.RecordBatch, facts: int) -> Counts:
 class StoredGraph(ABC):
     """A store implements the abstract methods. Their keys come sorted, distinct and within the graph."""
 
+    address: str
     manifest: Manifest
 
     @abstractmethod

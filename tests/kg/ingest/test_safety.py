@@ -26,7 +26,7 @@ def workspace(tmp_path):
 @pytest.fixture
 def small_blocks(monkeypatch):
     for module in (batch, reading):
-        monkeypatch.setattr(module, "BLOCK_BYTES", 2000)
+        monkeypatch.setattr(module, "BLOCK_BYTES", 2048)
 
 
 def state(workspace):
@@ -63,17 +63,17 @@ def test_a_full_disk_leaves_the_graph_as_it_was(workspace, tmp_path, monkeypatch
 
 def test_a_dead_worker_is_reported_and_a_rerun_parses_only_the_rest(workspace, tmp_path, small_blocks, monkeypatch):
     before, more = state(workspace), dump(tmp_path / "more.json", *MORE)
-    run, parsed, deaths = workers.Workers._run, [], [3]
+    run, parsed, deaths = workers._Worker.run, [], [3]
 
     def watched(self, job, data):
         if job.number in deaths:
-            self._own.process.kill()
+            self.process.kill()
         outcome = run(self, job, data)
         parsed.append(job.number)
         return outcome
 
     monkeypatch.setattr(reading, "cores", lambda: 2)
-    monkeypatch.setattr(workers.Workers, "_run", watched)
+    monkeypatch.setattr(workers._Worker, "run", watched)
     with pytest.raises(KgtoolkitError, match="a worker process died"):
         workspace.ingest(more)
     assert state(workspace) == before
