@@ -40,8 +40,17 @@ def main(data: Path) -> None:
                 linker.learn(linking_data.texts(data / "wikifacts/train.jsonl.gz") + linking_data.articles(data))
             for name, gold in sets.items():
                 linked = linker.link([Document(name, record["text"]) for record in gold])
-                figures = grade(zip(gold, ({"mentions": msgspec.to_builtins(found)} for found in linked), strict=True))
-                print(f"{stage:15} {name:15}", "  ".join(f"{figure} {value:.1f}" for figure, value in figures.items()))
+                sure = [[mention for mention in mentions if mention.confidence >= 0.9] for mentions in linked]
+                figures, of_sure = (
+                    grade(zip(gold, ({"mentions": msgspec.to_builtins(found)} for found in each), strict=True))
+                    for each in (linked, sure)
+                )
+                figures["precision at confidence 0.9"] = of_sure["precision"]
+                figures["mentions"] = sum(len(record["mentions"]) for record in gold)
+                print(
+                    f"{stage:15} {name:15}",
+                    "  ".join(f"{figure} {round(value, 1)}" for figure, value in figures.items()),
+                )
 
 
 if __name__ == "__main__":

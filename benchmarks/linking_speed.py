@@ -19,7 +19,7 @@ from spacy.language import Language
 
 from kgtoolkit import Workspace
 
-SPACY_SAMPLE = 1000
+SPACY_SAMPLE = 500
 
 
 def spacys_linker(workspace: Workspace) -> Language:
@@ -38,7 +38,7 @@ def spacys_linker(workspace: Workspace) -> Language:
     for name, ids in bearers.items():
         base.add_alias(name, ids, [0.99 / len(ids)] * len(ids))
     nlp.add_pipe("sentencizer")
-    nlp.add_pipe("entity_ruler").phrase_matcher.add("NAME", list(nlp.tokenizer.pipe(bearers)))
+    nlp.add_pipe("entity_ruler").add_patterns([{"label": "NAME", "pattern": name} for name in bearers])
     linker = nlp.add_pipe("entity_linker")
     linker.set_kb(lambda _: base)
     linker.model.initialize(X=[nlp("Paris is a city.", disable=["entity_linker"])], Y=vector[None])
