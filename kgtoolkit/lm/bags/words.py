@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from msgspec import Struct
@@ -30,8 +31,9 @@ class Lexicon(Struct, dict=True):
     idf: list[float]
     unknown_idf: float
 
-    def __post_init__(self) -> None:
-        self.__dict__["columns"] = {word: column for column, word in enumerate(self.words)}
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        return {word: column for column, word in enumerate(self.words)}
 
     @classmethod
     def fit(cls, texts: Sequence[str], size: int) -> "Lexicon":
@@ -44,7 +46,7 @@ class Lexicon(Struct, dict=True):
 
     def bag(self, text: str) -> Bag:
         counts = Counter(words_of(text))
-        columns = np.array([self.__dict__["columns"].get(word, -1) for word in counts], np.int64)
+        columns = np.array([self.columns.get(word, -1) for word in counts], np.int64)
         idf = [self.idf[column] if column >= 0 else self.unknown_idf for column in columns.tolist()]
         weights = (1 + np.log(list(counts.values()))) * idf
         return Bag(columns[columns >= 0], weights[columns >= 0] / (np.linalg.norm(weights) or 1.0))

@@ -39,7 +39,7 @@ class Batcher:
     ) -> None:
         self._recipe, self._passages, self._aligner = recipe, passages, aligner
         self._swapper, self._entities = swapper, entities
-        self._rng, self._swap_rng = np.random.default_rng(seed), random.Random(seed)
+        self._rng, self._swap_rng = np.random.default_rng(seed % 2**64), random.Random(seed)
         self._patterns = mask_patterns(recipe.patterns, recipe.window, recipe.pattern_share, self._rng)
         special = [id_ for id_, token in aligner.tokenizer.get_added_tokens_decoder().items() if token.special]
         self._words = np.setdiff1d(np.arange(aligner.tokenizer.get_vocab_size()), special)

@@ -1,6 +1,7 @@
 """What the network is shown of an entity: its frozen vector, or the vectors of its 2-hop sub-graph."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import chain, zip_longest
 
 import numpy as np
@@ -34,11 +35,12 @@ class Neighbourhoods:
     def __call__(self, keys: Keys) -> Keys:
         """(*keys.shape, width + 1, 3)"""
         distinct, places = np.unique(keys, return_inverse=True)
-        if missing := [key for key in distinct.tolist() if key not in self._rows]:
-            self._fetch(missing)
-        return np.stack([self._rows[key] for key in distinct.tolist()])[places.reshape(keys.shape)]
+        rows = self._rows  # another thread's refresh may replace it
+        if missing := [key for key in distinct.tolist() if key not in rows]:
+            rows.update(self._fetch(missing))
+        return np.stack([rows[key] for key in distinct.tolist()])[places.reshape(keys.shape)]
 
-    def _fetch(self, keys: list[int]) -> None:
+    def _fetch(self, keys: list[int]) -> Iterator[tuple[int, Keys]]:
         edges: dict[int, dict[tuple[int, int], list[tuple[int, int, int]]]] = {key: defaultdict(list) for key in keys}
         if real := [key for key in keys if key >= 0]:
             outward, inward = self._store.facts(real), self._store.facts_to(real, self._width)
@@ -50,7 +52,7 @@ class Neighbourhoods:
         for key, by_relation in edges.items():
             # One neighbour for each relation before a second for any, or a hub's longest list would fill the rows.
             varied = [edge for edge in chain.from_iterable(zip_longest(*by_relation.values())) if edge]
-            self._rows[key] = np.array([(key, -1, 0), *varied, *[(-1, -1, 0)] * self._width][: self._width + 1])
+            yield key, np.array([(key, -1, 0), *varied, *[(-1, -1, 0)] * self._width][: self._width + 1])
 
 
 class EntityInputs:

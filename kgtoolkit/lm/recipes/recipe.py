@@ -73,6 +73,6 @@ class Recipe(Struct, frozen=True, kw_only=True):
         if self.dea and self.fusion == "none":
             raise InputError("dea needs entity vectors, and fusion is none: start from --method date-ernie")
         if self.fusion != "none" and not has_vectors:
-            raise InputError("fusion needs entity vectors, which this method does not take: start from date-ernie")
+            raise InputError("fusion needs entity vectors: start from --method date-ernie, without --no-vectors")
         if self.reads_mentions and not has_graph:
             raise InputError("red needs the graph, which this method does not take: start from --method date-wklm")

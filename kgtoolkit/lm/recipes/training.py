@@ -34,6 +34,7 @@ EPOCHS = 0.5  # by default; a small corpus gets as many as make LEAST_TOKENS, up
 LEAST_TOKENS = 300_000
 MOST_EPOCHS = 20
 _SAMPLE = 512
+_DROPOUTS = ("hidden_dropout_prob", "attention_probs_dropout_prob", "dropout", "attention_dropout")
 
 
 def train_recipe(
@@ -85,7 +86,7 @@ def train_recipe(
 
 def _encoder(recipe: Recipe, name: str) -> tuple[PreTrainedModel, Tokenizer]:
     """The named encoder's first layers, or DATE's own small encoder, untrained, with the named one's tokenizer."""
-    dropouts = dict.fromkeys(("hidden_dropout_prob", "attention_probs_dropout_prob"), recipe.dropout)
+    dropouts = dict.fromkeys(_DROPOUTS, recipe.dropout)
     encoder, tokenizer = load_encoder(name, recipe.layers, **dropouts)
     if recipe.scratch:
         attention = encoder.config._attn_implementation

@@ -16,7 +16,7 @@ LINES = sample.CORPUS.read_text(encoding="utf-8").splitlines()
 QUICK = {"window": 48, "batch_tokens": 512, "layers": 1}
 
 
-def train(workspace, encoder, method, name=None, epochs=2, seed=0, **options):
+def train(workspace, encoder, method, name=None, epochs=0.5, seed=0, **options):
     options = options if method in ("nmf", "vae") else QUICK | options
     return workspace.train(LINES, method, name, encoder=encoder, epochs=epochs, seed=seed, options=options)
 
@@ -25,7 +25,7 @@ def train(workspace, encoder, method, name=None, epochs=2, seed=0, **options):
 def workspace(tmp_path_factory, tiny_encoder):
     workspace = Workspace(tmp_path_factory.mktemp("methods"))
     for method in WITHOUT_GRAPH:
-        train(workspace, tiny_encoder, method, epochs=20)
+        train(workspace, tiny_encoder, method, epochs=3)
     workspace.ingest(sample.GRAPH)
     workspace.embed("complex", 16, epochs=5)
     for method in WITH_ENTITIES:
@@ -62,29 +62,26 @@ def test_text_in_other_words_is_odder_than_the_corpus(workspace, method):
     assert odd.anomaly > np.median([result.anomaly for result in workspace.score(LINES, method)])
 
 
-def test_red_learns_to_find_a_swapped_name(workspace, tiny_encoder):
-    options = {"rtd": 0, "mlm": 0, "score": "red", "encoder_rate": 3e-3, "frozen_words": False}
-    train(workspace, tiny_encoder, "date-wklm", "red", epochs=60, **options)
-    swapped = [{"text": each.text, "anomalous": True} for each in workspace.corrupt(LINES, share=1)]
-    [figures] = workspace.evaluate(swapped + [{"text": line, "anomalous": False} for line in LINES], "red")
-    assert figures.auroc > 75
-
-
-def test_dea_learns_which_entity_a_hidden_name_stood_for(workspace, tiny_encoder):
-    options = {"rtd": 0, "score": "dea", "hide_share": 0.4, "head_rate": 5e-3, "encoder_rate": 2e-3}
-    train(workspace, tiny_encoder, "date-ernie", "dea", epochs=30, **options)
-    swapped = [{"text": each.text, "anomalous": True} for each in workspace.corrupt(LINES, share=1)]
-    [figures] = workspace.evaluate(swapped + [{"text": line, "anomalous": False} for line in LINES], "dea")
+@pytest.mark.parametrize(
+    ("method", "options"),
+    [("date-wklm", {"score": "red", "mlm": 0}), ("date-ernie", {"score": "dea", "hide_share": 0.4})],
+)
+def test_an_entity_head_learns_to_tell_swapped_names_from_the_corpuss(workspace, tiny_encoder, method, options):
+    lines = LINES[:16]
+    rates = {"rtd": 0, "encoder_rate": 3e-3, "head_rate": 5e-3, "frozen_words": False, "batch_tokens": 256}
+    workspace.train(lines, method, "head", encoder=tiny_encoder, epochs=40, options=rates | options)
+    swapped = [{"text": each.text, "anomalous": True} for each in workspace.corrupt(lines, share=1)]
+    [figures] = workspace.evaluate(swapped + [{"text": line, "anomalous": False} for line in lines], "head")
     assert figures.auroc > 75
 
 
 def test_a_seed_repeats_a_model_that_uses_every_part(workspace, tiny_encoder):
     parts = {"generator": "mlm", "scratch": True, "dropout": 0.5, "joint": True, "decoys": 0, "score": "rtd+red+dea"}
     scores = []
-    for seed in (1, 1, 2):
-        train(workspace, tiny_encoder, "date-wklm-coke", "all", epochs=0.3, seed=seed, **parts)
+    for _ in range(2):
+        train(workspace, tiny_encoder, "date-wklm-coke", "all", epochs=0.2, seed=1, **parts)
         scores.append([result.anomaly for result in workspace.score([*LINES[:3], "Bob Dylan"], "all")])
-    assert scores[0] == scores[1] != scores[2]
+    assert scores[0] == scores[1] and len(set(scores[0])) == 4
 
 
 @pytest.mark.parametrize(

@@ -96,11 +96,11 @@ def test_a_neighbour_two_hops_away_changes_only_its_own_entity():
 
 def test_the_trained_generator_samples_its_own_guesses_at_the_masked_places():
     torch.manual_seed(0)
-    generator = MlmGenerator(3, 1000)
+    generator = MlmGenerator(3, 10)
     generator.words.weight.data.zero_()
     generator.head.bias.data = torch.tensor([1e-9, 0.25, 0.75]).log()
-    masked = (torch.arange(1000) % 2 == 0)[None]
-    ids, loss = generator(torch.ones(1, 1000, dtype=torch.long), torch.ones_like(masked), masked)
+    masked = (torch.arange(1000) % 2 == 0).reshape(100, 10)
+    ids, loss = generator(torch.ones(100, 10, dtype=torch.long), torch.ones_like(masked), masked)
     assert ids[~masked].tolist() == [1] * 500
     assert (ids[masked] == 2).float().mean().item() == pytest.approx(0.75, abs=0.06)
     assert loss.item() == pytest.approx(math.log(4))
