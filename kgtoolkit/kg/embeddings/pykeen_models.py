@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
-from pykeen.models import ERModel, model_resolver
+from pykeen.models import Model, model_resolver
 from pykeen.triples import CoreTriplesFactory, TriplesFactory
 
 from kgtoolkit.kg.embeddings.recipes import Recipe, recipe_of
@@ -38,20 +38,20 @@ def factory_of(recipe: Recipe, triples: Triples, rows: Rows) -> CoreTriplesFacto
     return CoreTriplesFactory(torch.from_numpy(rows).long(), *counts, recipe.pykeen not in _OWN_INVERSES)
 
 
-def make_model(recipe: Recipe, factory: CoreTriplesFactory, seed: int) -> ERModel:
+def make_model(recipe: Recipe, factory: CoreTriplesFactory, seed: int) -> Model:
     dim = recipe.dim // 2 if recipe.geometry and recipe.geometry.complex else recipe.dim
     options = {"embedding_dim": dim, "loss": "crossentropy", **_UNCONSTRAINED.get(recipe.pykeen, {})}
     with quietly():
         return model_resolver.make(recipe.pykeen, options, triples_factory=factory, random_seed=seed)
 
 
-def weights_of(model: ERModel) -> dict[str, torch.Tensor]:
+def weights_of(model: Model) -> dict[str, torch.Tensor]:
     """What it learns: its parameters and running statistics, without a graph network's copy of the triples."""
     statistics = {name: each for name, each in model.named_buffers() if "running_" in name}
     return {name: each.detach() for name, each in model.named_parameters()} | statistics
 
 
-def as_pykeen(vectors: Vectors) -> tuple[ERModel, TriplesFactory]:
+def as_pykeen(vectors: Vectors) -> tuple[Model, TriplesFactory]:
     triples, recipe = vectors.triples, recipe_of(vectors.summary.model, vectors.summary.dim)
     core = factory_of(recipe, triples, triples.rows)
     model = make_model(recipe, core, vectors.summary.seed)

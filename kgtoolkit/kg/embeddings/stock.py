@@ -47,7 +47,7 @@ class StockLearner:
 
     def __init__(self, recipe: Recipe, triples: Triples, rows: Rows, seed: int, device: torch.device) -> None:
         self.recipe, self.triples, self.device = recipe, triples, device
-        self.model = make_model(recipe, factory_of(recipe, triples, rows), seed).to(device)
+        self.model: Any = make_model(recipe, factory_of(recipe, triples, rows), seed).to(device)
         self._held_still: list[tuple[Tensor, Tensor]] = []
 
     def steps(self, triples: int) -> float:
@@ -57,7 +57,7 @@ class StockLearner:
         factory = factory_of(self.recipe, self.triples, rows)
         optimizer = torch.optim.Adam(self.model.get_grad_params(), self.recipe.rate)
         optimizer.state[optimizer.param_groups[0]["params"][0]] = {}  # PyKEEN continues only if there is a state
-        parts = {"model": self.model, "triples_factory": factory, "optimizer": optimizer}
+        parts: dict[str, Any] = {"model": self.model, "triples_factory": factory, "optimizer": optimizer}
         if self.recipe.pykeen in _ALL_TAILS:
             loop: Any = LCWATrainingLoop(**parts, automatic_memory_optimization=False)
         else:
@@ -105,6 +105,7 @@ class StockLearner:
         return torch.cat([self.model.score_hrt(part) for part in parts]).ravel().cpu().numpy()
 
     def state(self) -> dict[str, Tensor]:
+        self.model.post_parameter_update()  # a graph network drops the vectors that it has cached
         return weights_of(self.model)
 
     @torch.no_grad()
@@ -113,7 +114,7 @@ class StockLearner:
 
         def joined(representations: Any, rows: int) -> Tensor:
             parts = [each(indices=None) for each in representations]
-            parts = [(torch.view_as_real(part) if part.is_complex() else part).flatten(1) for part in parts]
+            parts = [(torch.view_as_real(part) if part.is_complex() else part).reshape(rows, -1) for part in parts]
             return torch.cat(parts, 1) if parts else torch.zeros(rows, 1)
 
         self.model.eval()

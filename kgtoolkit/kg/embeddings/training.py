@@ -95,8 +95,8 @@ class Run:
         progress = max(by_steps, by_time)
         advance(progress - self._progress)
         self._progress = progress
-        out_of_time = self.seconds + (self.seconds - before) >= self.cap  # the next step would be as long as the last
-        if progress >= self._end or out_of_time:
+        last_step = self.seconds - before if self.step > self.first_step else 0
+        if progress >= self._end or self.seconds + 2 * last_step >= self.cap:
             if self.stopped == "epochs" and by_steps < 1:
                 self.stopped = "seconds"
             return 0.0

@@ -26,7 +26,7 @@ def inherit(learner: Learner, triples: Triples, old: Vectors) -> None:
         elif name.startswith("relation_") and weights.shape[:1] == relations.shape:
             sources = relations
         elif name.startswith("relation_") and weights.shape[:1] == (2 * len(relations),):
-            sources = (2 * relations[:, None] + [0, 1]).ravel()
+            sources = np.stack([2 * relations, 2 * relations + 1], 1).ravel()
         if sources is not None and before.shape[1:] == weights.shape[1:]:
             for rows in torch.from_numpy(np.flatnonzero(sources >= 0)).split(_AT_ONCE):
                 weights[rows] = before[sources[rows.numpy()]].to(weights.device)
