@@ -21,8 +21,8 @@ MEMORY = "1500MB"
 
 
 def connect(scratch: Path) -> duckdb.DuckDBPyConnection:
-    settings = {"memory_limit": MEMORY, "temp_directory": str(scratch / "spill"), "threads": min(cores(), 8)}
-    db = duckdb.connect(config={**settings, "autoinstall_known_extensions": False})
+    settings = {"memory_limit": MEMORY, "temp_directory": str(scratch / "spill"), "threads": str(min(cores(), 8))}
+    db = duckdb.connect(config={**settings, "autoinstall_known_extensions": "false"})
     # DuckDB judges a list of files by its first. Joins run as written instead, with the right side in memory.
     db.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'; SET enable_progress_bar = false")
     return db

@@ -59,7 +59,8 @@ _WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[_\s]+")
 
 def readable(relation: str) -> str:
     """`MADE_BY`, `madeBy` and `http://example.org/terms#made_by` all read "made by"."""
-    name = re.split(r"[/#:]", relation.rstrip("/#"))[-1] if " " not in relation else relation
+    is_path = re.fullmatch(r"(?:/|\w+:)\S+", relation)
+    name = re.split(r"[/#:]", relation.rstrip("/#"))[-1] if is_path else relation
     return " ".join(_WORDS.sub(" ", name).lower().split()) or relation
 
 
@@ -67,9 +68,9 @@ def name_in(id: str) -> str | None:
     """The name that an entity's id spells, if it spells one."""
     if " " in id:
         return id
-    if "://" in id:
-        id = unquote(re.split(r"[/#]", id.rstrip("/#"))[-1])
-    return None if id.startswith(("/", "_:")) or id.isdigit() else id.replace("_", " ").strip() or None
+    if "://" in id and (id := unquote(re.split(r"[/#]", id.rstrip("/#"))[-1])).isdigit():
+        return None
+    return None if id.startswith(("/", "_:")) else id.replace("_", " ").strip() or None
 
 
 class Reading(Struct, frozen=True):

@@ -59,6 +59,13 @@ def takes_years(relation: str, cells: Collection[str]) -> bool:
     return all(1400 <= year <= 2100 for year in years)
 
 
+def are_day_numbers(relation: str, cells: Collection[str]) -> bool:
+    """Whether these are dates that a spreadsheet saved as days since 1900."""
+    name = readable(relation).replace("time", "").replace("year", "")
+    is_date = _TIME_WORDS.search(name) and not _QUANTITY_WORDS.search(name)
+    return bool(is_date) and all(re.fullmatch(r"[1-5]\d{4}", cell) for cell in cells)
+
+
 def _decimal_mark(digits: str) -> str | None:
     """The decimal mark that this number alone proves."""
     marks = re.sub(r"[^.,]", "", digits)

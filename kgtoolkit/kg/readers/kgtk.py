@@ -68,8 +68,8 @@ class _Edges:
             kind, value = _value(cell, self._language)
             if qualifier:
                 self._qualify(subject, relation, kind, value)
-            elif relation in TERMS:
-                self.rows.term(subject, TERMS[relation], value if kind == Kind.TEXT else cell)
+            elif relation.lower() in TERMS:
+                self.rows.term(subject, TERMS[relation.lower()], value if kind == Kind.TEXT else cell)
             else:
                 if id in self._positions:
                     self._positions[id] = len(self.rows.statements)
@@ -92,7 +92,6 @@ class _Edges:
 
 
 def read(table: Table, roles: dict[str, int], reading: Reading) -> Iterator[Batch]:
-    table.quoted = table.separator != "\t"
     header, edges = table.header or [], _Edges(reading.language)
     lifted = [
         (column, header.index(named), term)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from kgtoolkit.errors import InputError
 from kgtoolkit.kg.readers.batch import LOOSE, STATEMENTS, WIKIDATA_IRI, Batch, Rows, name_in, readable
-from kgtoolkit.kg.readers.cells import MAYBE_VALUE, Ambiguous, Spelling, names_a_value, takes_years
+from kgtoolkit.kg.readers.cells import MAYBE_VALUE, Ambiguous, Spelling, are_day_numbers, names_a_value, takes_years
 from kgtoolkit.kg.store import NORMAL
 from kgtoolkit.kg.stores.manifest import TRIPLES
 from kgtoolkit.kg.values import Kind, Time
@@ -29,6 +29,7 @@ _WIKIDATA_ID = r"^[QP]\d+$"
 
 def as_ids(column: pa.Array) -> pa.Array:
     """Wikidata's IRIs become its ids, and other IRIs lose their angle brackets."""
+    column = pc.replace_substring(column, "\N{NO-BREAK SPACE}", " ")
     if not pc.any(pc.match_substring(column, "://")).as_py():
         return column
     column = pc.replace_substring_regex(column, r"^<(\w+://[^ ]*)>$", r"\1")
@@ -141,6 +142,10 @@ class PlainTriples:
                 numbered and all(map(str.isdigit, values))
             )
             takes_values = 2 * len(values) >= counts[relation] and (names_a_value(relation) or not entities)
+            if takes_values and are_day_numbers(relation, values):
+                line = table["line"][pc.index(table["relation"], relation).as_py()]
+                cause = f"{values[0]!r} under {relation!r} looks like a spreadsheet's number for a day"
+                raise InputError(f"{self._name}, line {line}: {cause}; write dates as 2019-05-24")
             self._relations[relation] = _Relation(takes_values, takes_values and takes_years(relation, values))
 
     def _times(self, table: pa.RecordBatch, column: str) -> pa.Array:

@@ -54,7 +54,7 @@ class Api:
         folder.mkdir(parents=True, exist_ok=True)
         about = os.environ.get("KGTOOLKIT_CONTACT") or "checks text against a slice of Wikidata"
         agent = f"kgtoolkit/{version('kgtoolkit')} ({' '.join(about.split())}) httpx/{httpx.__version__}"
-        self._client = httpx.Client(headers={"User-Agent": agent.encode()}, timeout=60)
+        self._client = httpx.Client(headers={b"User-Agent": agent.encode()}, timeout=60)
         self._next = 0.0
 
     def close(self) -> None:

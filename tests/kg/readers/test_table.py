@@ -17,7 +17,7 @@ WD = "http://www.wikidata.org/entity/"
     "content",
     [
         "subject,relation,object\nX1,made by,3M\nX1,release year,2019\nX1,price,1299.5\nX1,launched,2019-05-24\n",
-        'X1\tmade by\t3M\nX1\trelease year\t2019\nX1\tprice\t"1,299.50"\nX1\tlaunched\tMay 24th, 2019',
+        'X1\tmade\xa0by\t3M\nX1\trelease year\t2019\nX1\tprice\t"1,299.50"\nX1\tlaunched\tMay 24th, 2019',
         "\ufeffOur lamps\r\n\r\nObject;Head;Predicate\r\n3M;X1;made by\r\n;;\r\n2019;X1;release year\r\n"
         "1.299,50;X1;price\r\n24.05.2019;X1;launched\r\n",
     ],
@@ -58,6 +58,7 @@ def test_rows_may_give_names_and_times(read):
     ("content", "message"),
     [
         ("A,b,C\nA,launched,01/02/2024\n", "line 2: '01/02/2024' may have its day or its month first"),
+        ("A,launched,43609\n", "line 1: '43609' under 'launched' looks like a spreadsheet's number"),
         ("A;price;1.234\n", "line 1: '1.234' may be 1234 or a fraction"),
         ("A,b,C\nD,e,F\nG,h", "line 3: the object is missing"),
         ("a,b,c,d\ne,f,g,h\n", "a table of 4 columns"),
