@@ -1,5 +1,6 @@
 """The one training loop. It runs on the GPU if there is one, and on several devices under `accelerate launch`."""
 
+import os
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,10 @@ from accelerate.utils import send_to_device
 from kgtoolkit.progress import track
 
 Item = TypeVar("Item")
+
+# oneDNN keeps a kernel for each shape that it meets. Batches of text seldom repeat a shape, so that only costs memory.
+for _cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+    os.environ.setdefault(_cache, "64")
 
 
 @dataclass(frozen=True)

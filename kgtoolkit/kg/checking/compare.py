@@ -31,6 +31,7 @@ class Comparer:
         breadth = {relation.key: relation.breadth for relation in relations if relation.contains}
         self._onward = {key: tuple(r for r in breadth if breadth[r] * NARROWING >= breadth[key]) for key in breadth}
         self._onward |= dict.fromkeys(self._subclass, self._subclass)
+        self._single = {relation.key for relation in relations if relation.contains and relation.values == "one"}
         self._two_way = {relation.key for relation in relations if relation.symmetric}
         self.chaining = {relation.key for relation in relations if relation.chains}
         self._reverses = [(relation.key, reverse) for relation in relations for reverse in relation.reverses]
@@ -59,10 +60,18 @@ class Comparer:
             frontier = [(key, self._subclass + self._within * places)]
             for low, relations in frontier:
                 for relation, high in self.view.steps(low, relations) if len(chains[low]) < CHAIN_DEPTH else ():
-                    if high not in chains and high in self.view.nodes:
+                    if (
+                        high not in chains
+                        and high in self.view.nodes
+                        and (low == key or not self._spans(low, relation))
+                    ):
                         chains[high] = (*chains[low], (low, relation, high))
                         frontier.append((high, self._onward[relation]))
         return chains
+
+    def _spans(self, key: int, relation: int) -> bool:
+        """Whether a place lies partly in each of several, as France in five continents. Its towns do not."""
+        return relation in self._single and len(self.view[key].values[relation]) > 1
 
     def relations_between(self, subject: int, value: int) -> dict[int, bool]:
         """The relations that hold, each with whether the graph says so outright rather than by a chain."""
@@ -88,7 +97,15 @@ class Comparer:
         subject, relation, claimed = self.view[claim.subject], claim.relation, claim.value
         if isinstance(claimed, int) and claimed >= 0 and (facts := self._outright(subject, relation, claimed)):
             return Comparison(Fit.HOLDS, (), facts)
-        if not (held := self._held(subject, relation)):
+        held = self._held(subject, relation)
+        if (
+            relation.contains
+            and isinstance(claimed, int)
+            and claimed >= 0
+            and (found := self._elsewhere(claim, claimed, held))
+        ):
+            return found
+        if not held:
             return _SILENT
 
         periods = {value: subject.periods.get((relation.key, value), ()) for value in held}
@@ -120,6 +137,17 @@ class Comparer:
             if subject.key in other.values.get(reverse, ()) and (reverse, subject.key) not in other.periods:
                 return ((value, reverse, subject.key),)
         return self.above(subject.key).get(value, ()) if relation.contains else ()
+
+    def _elsewhere(self, claim: Claim, claimed: int, held: dict[Value, tuple[Fact, ...]]) -> Comparison | None:
+        """ "In" is checked against all that contains the subject today, through whichever relation."""
+        if claimed in held and claimed not in self.view[claim.subject].values.get(claim.relation.key, ()):
+            return Comparison(Fit.COMPATIBLE, tuple(held), held[claimed])  # inherited from a place that spans several
+        mine, name = self.above(claim.subject), claim.wording.casefold()
+        if claim.past or self.view[claim.subject].periods or any(name in self._names_of(key) for key in mine):
+            return None
+        if not (rivals := self._rivals(mine, self.above(claimed), but=claim.subject)):
+            return None
+        return Comparison(Fit.DIFFERS, tuple(dict.fromkeys([_upward(rivals, claim.subject)[-1][2], *held])), rivals)
 
     def _held(self, subject: Node, relation: Relation) -> dict[Value, tuple[Fact, ...]]:
         """The subject's values, with their facts. A town with no country of its own has its county's."""
@@ -177,19 +205,18 @@ class Comparer:
             return Fit.DIFFERS, ()
         if lenient and any(self.tie(self.view[key], claimed) for key in over_held.keys() - over_claimed.keys()):
             return Fit.COMPATIBLE, ()
-        for mine in [key for key in over_held if key not in over_claimed]:
-            for theirs in [key for key in over_claimed if key not in over_held]:
-                if self._rivals(mine, theirs, over_held, over_claimed):
-                    return Fit.DIFFERS, over_held[mine] + over_claimed[theirs]
-        return Fit.COMPATIBLE, ()
+        rivals = self._rivals(over_held, over_claimed)
+        return Fit.DIFFERS if rivals else Fit.COMPATIBLE, rivals
 
-    def _rivals(self, mine: int, theirs: int, over_mine: Chains, over_theirs: Chains) -> bool:
-        """Whether two places are of a kind, with no place of that kind above both (as when a border has moved)."""
-        a, b = self.view[mine], self.view[theirs]
-        if not _of_a_kind(a, b) or not (over_mine[mine] or over_theirs[theirs]):
-            return False
-        kinds = set(a.classes).intersection(b.classes)
-        return all(kinds.isdisjoint(self.view[key].classes) for key in over_mine.keys() & over_theirs.keys())
+    def _rivals(self, mine: Chains, theirs: Chains, but: int = -1) -> tuple[Fact, ...]:
+        """The chains to two places of a kind, if no place of that kind is above both (as when a border has moved)."""
+        common = {class_ for key in mine.keys() & theirs.keys() for class_ in self.view[key].classes}
+        for theirs_only in (key for key in theirs if key not in mine):
+            for mine_only in (key for key in mine if key not in theirs and key != but):
+                kinds = set(self.view[mine_only].classes).intersection(self.view[theirs_only].classes)
+                if kinds and kinds.isdisjoint(common) and (facts := mine[mine_only] + theirs[theirs_only]):
+                    return facts
+        return ()
 
     def is_associated(self, claim: Claim) -> bool:
         """Whether the graph binds subject and value some other way: he was born there, or is described so."""
@@ -226,8 +253,8 @@ def _of_a_kind(a: Node, b: Node) -> bool:
 
 
 def _is_region(node: Node, relation: Relation) -> bool:
-    shares = [relation.regions.get(class_, 0.0) for class_ in node.classes]
-    return sum(shares) > REGION * len(shares)
+    counts = [relation.regions[class_] for class_ in node.classes if class_ in relation.regions]
+    return sum(containing for containing, _ in counts) > REGION * sum(members for _, members in counts)
 
 
 def _year(time: str | None) -> int | None:

@@ -4,7 +4,7 @@ import datetime
 
 from kgtoolkit.kg.checking.claims import Claim, Fit
 from kgtoolkit.kg.checking.stated import Range, Stated, days_of
-from kgtoolkit.kg.checking.units import conversion
+from kgtoolkit.kg.checking.units import conversion, is_money, names_money
 from kgtoolkit.kg.values import Quantity, Time
 
 CALENDAR_DAYS = 17  # the most that Julian and Gregorian dates differ by, in months of 31 days
@@ -35,12 +35,12 @@ def fit_quantity(claim: Claim, stated: Stated, held: Quantity, unit: str, measur
     claimed = stated.quantity.unit
     # Money in a graph without units is taken at face value; metres or feet would be a guess.
     factor = conversion(unit, claimed) if unit and claimed else 1.0
-    if factor is None:
+    if factor is None or (claimed and not unit and is_money(claimed) and not names_money(claim.relation.label)):
         return Fit.COMPATIBLE
     amount = float(held.amount) * factor
     if _meet(stated.amounts(generous=False), (amount, amount)):
         return Fit.HOLDS
-    if stated.hedge == "range" or (claimed and not unit and not _is_money(claimed)):
+    if stated.hedge == "range" or (claimed and not unit and not is_money(claimed)):
         return Fit.COMPATIBLE
     ratio = 1.0 if factor == 1.0 else 1.01
     if claim.relation.changes:
@@ -48,7 +48,3 @@ def fit_quantity(claim: Claim, stated: Stated, held: Quantity, unit: str, measur
         ratio = DRIFT * DRIFT_A_YEAR ** min(abs((claim.year or measured or today) - (measured or today)), 400)
     low, high = sorted((amount / ratio, amount * ratio))
     return Fit.COMPATIBLE if _meet(stated.amounts(generous=True), (low, high)) else Fit.DIFFERS
-
-
-def _is_money(unit: str) -> bool:
-    return any(conversion(unit, symbol) for symbol in "$€£¥")

@@ -38,8 +38,8 @@ class Relation(Struct, frozen=True):
     """Whether the value changes over time, as a capital or a population does."""
     reverses: tuple[int, ...] = ()
     """The relations that state this one with subject and value the other way round."""
-    regions: dict[int, float] = {}
-    """For each class, the share of its members that contain one of this relation's values."""
+    regions: dict[int, tuple[int, int]] = {}
+    """For each class, how many of its members contain one of this relation's values, and how many it has."""
     stated: int = 0
     """How often held-out normal text clearly stated it of a subject for which the graph has a value."""
     missed: int = 0

@@ -75,7 +75,7 @@ _REGIONS = """
 WITH value AS (SELECT DISTINCT r, o FROM edge WHERE list_contains($chains, r)),
 region AS (SELECT DISTINCT value.r, edge.o FROM value JOIN edge ON edge.s = value.o WHERE list_contains($within, edge.r)),
 size AS (SELECT class, count(*) n FROM member SEMI JOIN cited ON cited.o = e GROUP BY class)
-SELECT r, class, count(*) / (any_value(n) + 1) FROM region JOIN member ON e = o JOIN size USING (class) GROUP BY ALL
+SELECT r, class, count(*), any_value(n) FROM region JOIN member ON e = o JOIN size USING (class) GROUP BY ALL
 """
 _COVERAGE = f"""
 WITH size AS (SELECT class, count(*) n FROM member GROUP BY class ORDER BY n DESC, class LIMIT {COMMON_CLASSES})
@@ -172,7 +172,7 @@ def _nest(view: GraphView, relations: list[Relation], rows: Any) -> list[Relatio
         named = key in plain and _AT_PLACE.fullmatch(plain[key].label.lower())
         if key in plain and placed >= 0.3 and (named or (containing >= 0.5 and plain[key].breadth >= 1.5)):
             chains.add(key)
-    regions: dict[int, dict[int, float]] = defaultdict(dict)
-    for key, class_, share in sorted(rows(_REGIONS, chains=list(chains), within=list(within))):
-        regions[key][class_] = round(share, 3)
+    regions: dict[int, dict[int, tuple[int, int]]] = defaultdict(dict)
+    for key, class_, containing, members in sorted(rows(_REGIONS, chains=list(chains), within=list(within))):
+        regions[key][class_] = containing, members
     return [replace(r, contains=r.key in within, chains=r.key in chains, regions=regions[r.key]) for r in relations]

@@ -59,6 +59,8 @@ _UNITS = {
     for spelling in ((name, f"{name}s") if name[-1].isalpha() and len(name) > 1 else (name,))
 }
 
+_MONEY = re.compile("price|cost|fee|fare|revenue|turnover|salary|wage|budget|income|profit|worth|usd|eur|gbp", re.I)
+
 UNIT_PATTERN = "|".join(map(re.escape, sorted(_UNITS, key=len, reverse=True)))
 
 
@@ -70,3 +72,12 @@ def conversion(source: str, target: str) -> float | None:
     if source in _UNITS and target in _UNITS and _UNITS[source][0] == _UNITS[target][0]:
         return _UNITS[source][1] / _UNITS[target][1]
     return None
+
+
+def is_money(unit: str) -> bool:
+    return any(conversion(unit, symbol) for symbol in "$€£¥")
+
+
+def names_money(label: str) -> bool:
+    """Whether a relation of this name holds sums of money, even if the graph gives no currency."""
+    return _MONEY.search(label) is not None

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -19,6 +20,8 @@ HINTED = 0.1
 FAINT = 0.3
 """The same for a remote reading, whose subject is neither near its value nor what the text is about."""
 READINGS_A_MENTION = 5
+SIMPLE = 0.82
+"""In a sentence with only two names there is little to confuse, and a reading this likely counts as plain."""
 REMOTE = 8
 """The power to which a remote reading's probability is raised to give its clarity."""
 
@@ -90,8 +93,10 @@ def read_claims(
     chances, denials = (1 / (1 + np.exp(-np.stack([logits[rows, columns], negated[rows]])))).tolist()
     kinds, sentence_of = section.kinds, section.sentence_of
     readings: list[Reading] = []
+    names = Counter(sentence for sentence, kind in zip(sentence_of, kinds, strict=True) if kind in NAMES)
     counts = [0] * len(kinds)
     within: dict[tuple[int, int], float] = {}
+    subjects: dict[tuple[int, int], int] = {}
     found = sorted(zip(chances, denials, pairs[rows].tolist(), columns.tolist(), strict=True), reverse=True)
     for probability, denial, (subject, value, _, _, standing), column in found:
         earlier, later = (subject, value) if subject < value else (value, subject)
@@ -102,10 +107,13 @@ def read_claims(
             # Text says "in" alike of a district, a country and a continent, so the clearest of these speaks for all.
             clarity = within.setdefault((subject, value), probability)
         adjacent = together and sum(kind in NAMES for kind in kinds[earlier + 1 : later]) <= 1
-        if not (adjacent or (is_topical(standing) and (together or subject == earlier))):
+        outbid = not together and subjects.setdefault((value, column), subject) != subject  # a pronoun has one meaning
+        if outbid or not (adjacent or (is_topical(standing) and (together or subject == earlier))):
             if probability < FAINT:
                 continue
             clarity **= REMOTE
+        elif clarity >= SIMPLE and names[sentence_of[later]] <= 2:
+            clarity **= 1 / 4
         counts[later] += 1
         claim, place = claim_of(section, subject, relation, value), value if together else later
         readings.append(Reading(subject, value, claim, probability, clarity, denial, sentence_of[later], place))

@@ -19,7 +19,7 @@ from kgtoolkit.lm.grounded.examiner import Examined, Examiner, topic_of
 from kgtoolkit.lm.grounded.findings import Reporter
 from kgtoolkit.lm.grounded.model import ARRAYS, JUDGE, RECORD, Model
 from kgtoolkit.lm.grounded.topic import Topic
-from kgtoolkit.lm.grounded.verdicts import placed
+from kgtoolkit.lm.grounded.verdicts import placed, review
 from kgtoolkit.lm.runtime import Session
 from kgtoolkit.publishing import read_record
 from kgtoolkit.results import Counts, Finding, Result
@@ -68,6 +68,7 @@ class Grounded:
         if self._judge is None or part.clues is None:
             return _Weighed({}, {}, NOTHING_NAMED)
         *judged, many = self._judge(clues=part.clues[None])[0][0].tolist()
+        review(part.readings, judged)
         section, readings, logits = part.section, placed(part.readings), {}
         for position in range(section.carried, len(judged)):
             reading, logit = readings.get(position), judged[position]

@@ -12,19 +12,21 @@ from kgtoolkit.lm.grounded.sections import Section
 STATED = 0.4
 """A reading this clear is reported."""
 CLEAR = 0.65
-"""One this clear may be contradicted."""
-PLAIN = 0.9
-"""One this clear is contradicted even if the words have another reading, which the graph supports."""
+"""One this clear is contradicted, subject to `review`."""
+PLAIN = 0.95
+"""One this clear is contradicted whatever else is known, and however else the words might be read."""
+ARGUABLE = 0.3
 SURE_LINK = 0.5
 NAMESAKE = 0.02
 
 UNCLEAR, PARTIAL = "unclear wording", "list may be partial"
 DOUBTFUL, NAMESAKES = "doubtful link", "possible namesake"
+_ARGUED = "left to review"
 
 
 def namesakes(section: Section, reading: Reading) -> Iterator[Claim]:
     """The same claim, of the other entities that its names may mean."""
-    if reading.clarity >= CLEAR:
+    if reading.clarity >= ARGUABLE:
         for other in section.mentions[reading.subject].runners_up:
             if other.confidence >= NAMESAKE:
                 yield replace(reading.claim, subject=other.key)
@@ -52,17 +54,15 @@ def decide(section: Section, readings: list[Reading], comparer: Comparer) -> Non
 def doubt_about(section: Section, reading: Reading, readings: list[Reading], comparer: Comparer) -> str | None:
     """Why a reading that conflicts with the graph should not be an accusation, if there is a reason."""
     claim, ends = reading.claim, (reading.subject, reading.value)
-    if reading.clarity < CLEAR or 0.25 < reading.negated < 0.75:
+    if reading.clarity < ARGUABLE or 0.25 < reading.negated < 0.75:
         return UNCLEAR
     if any(section.mentions[position].confidence < SURE_LINK for position in ends):
         return DOUBTFUL
     nearby = [other for other in readings if other is not reading and other.sentence == reading.sentence]
     if reading.denied:
-        return UNCLEAR if any(_is_fair_denial(other, reading) for other in nearby) else None
+        return UNCLEAR if reading.clarity < CLEAR or any(_is_fair_denial(other, reading) for other in nearby) else None
     if any(comparer.compare(other).fit is Fit.HOLDS for other in namesakes(section, reading)):
         return NAMESAKES
-    if reading.clarity < PLAIN and any(_is_rival(other, reading) for other in nearby):
-        return UNCLEAR
     if claim.relation.values != "one":
         listed = (o for o in nearby if o.claim.subject == claim.subject and o.claim.relation is claim.relation)
         if any(
@@ -71,14 +71,29 @@ def doubt_about(section: Section, reading: Reading, readings: list[Reading], com
             return PARTIAL  # "Polish-French", of whom the graph knows one half
         if comparer.is_associated(claim):
             return PARTIAL
+    if reading.clarity < CLEAR or (reading.clarity < PLAIN and any(_is_rival(other, reading) for other in nearby)):
+        return _ARGUED
     return None
+
+
+def review(readings: list[Reading], wrong: list[float]) -> None:
+    """Settles the conflicts whose wording is short of plain, by the judge's logit that each mention is wrong.
+
+    The less clear the wording, the more out of place the name must be. The facts rule the claim out either way.
+    """
+    for reading in readings:
+        argued, named = reading.reason == _ARGUED, isinstance(reading.claim.value, int) and not reading.denied
+        if argued or (reading.verdict == "contradicted" and named and reading.clarity < PLAIN):
+            upheld = named and wrong[reading.place] > max(4 * (0.7 - reading.clarity), 1 if argued else -1)
+            reading.verdict, reading.reason = ("contradicted", Fit.DIFFERS.value) if upheld else ("unverified", UNCLEAR)
 
 
 def _is_fair_denial(other: Reading, reading: Reading) -> bool:
     """ "Not a Canadian singer" is true of an American one, so it does not deny that he sings."""
     together = other.denied and other.clarity >= CLEAR and other.subject == reading.subject
     false = other.comparison.fit is Fit.DIFFERS and other.claim.relation.exclusive
-    return together and false and other.value != reading.value
+    narrowed = other.value == reading.value + 1 and reading.claim.relation.values == "partial"  # "a town in Peru"
+    return together and other.value != reading.value and (false or narrowed)
 
 
 def _is_rival(other: Reading, reading: Reading) -> bool:
@@ -95,6 +110,6 @@ def _is_rival(other: Reading, reading: Reading) -> bool:
 def placed(readings: list[Reading]) -> dict[int, Reading]:
     """The reading to report at each mention: a verdict before none, and then the clearest."""
     order = {"contradicted": 3, "supported": 2}
-    stated = [reading for reading in readings if reading.clarity >= STATED]
+    stated = [reading for reading in readings if reading.clarity >= STATED or reading.verdict == "contradicted"]
     stated.sort(key=lambda reading: (order.get(reading.verdict, reading.claim.subject >= 0), reading.clarity))
     return {reading.place: reading for reading in stated}

@@ -95,5 +95,5 @@ def test_dates_are_compared_at_the_precision_stated(words, held, fit):
 )
 def test_numbers_are_compared_with_units_and_slack(words, held, drifts, fit):
     stated, quantity = only(words), Quantity.parse(held)
-    claim = Claim(0, Relation(1, "size", "size", Kind.QUANTITY, 1, "one", changes=drifts), stated)
+    claim = Claim(0, Relation(1, "price", "price", Kind.QUANTITY, 1, "one", changes=drifts), stated)
     assert fit_quantity(claim, stated, quantity, quantity.unit, None) is fit

@@ -14,6 +14,7 @@ from kgtoolkit.lm.grounded.writing.words import (
     PASTS,
     PREPOSITIONS,
     SENSES,
+    STANDINGS,
     UNRELATED,
     Sense,
     Verb,
@@ -62,10 +63,11 @@ def other_predicates(kind: Kind) -> list[Predicate]:
     within = [Predicate("in #", verb) for verb in verbs] + [Predicate(f"{verb.participle} in #") for verb in verbs]
     if kind == Kind.TIME:
         return within + [predicate for predicate in doings if predicate.rest.endswith("in #")] * 2
+    standings = [Predicate("", noun=noun) for noun in STANDINGS]
     acts = [predicate for verb in verbs for predicate in (Predicate("#", verb), Predicate(f"{verb.participle} by #"))]
     acts += [Predicate("#", verb, reverse=True) for verb in verbs[::2]]
     acts += [Predicate(f"{word} #", verb) for verb in verbs[::3] for word in ("to", "with")]
-    return within + acts + [Predicate(f"{phrase} #") for phrase in UNRELATED] * 6 + doings * 8
+    return within + acts + [Predicate(f"{phrase} #") for phrase in UNRELATED] * 6 + doings * 8 + standings * 10
 
 
 def _clean(name: str) -> list[str]:
@@ -80,7 +82,11 @@ def _phrase(name: str, kind: Kind, reverse: bool = False) -> Iterator[Predicate]
     rest = " ".join(others) + ("" if "#" in name else " #")
     linked = words[-1] in PREPOSITIONS
     verb = verb_of(first)
-    if first in ("is", "was", "are"):
+    if first == "#":  # "# people live in"
+        counted, lives = others[0], conjugate(others[1])
+        plural = Verb(lives.base, f"{counted} {lives.base}", f"{counted} {lives.past}", lives.participle, "")
+        yield Predicate(f"{others[2]} #", plural, reverse=True)
+    elif first in ("is", "was", "are"):
         yield Predicate(rest.strip(), reverse=reverse)
     elif verb and (first in PASTS or first.endswith("ed")) and (linked or not others or "#" in name):
         rest = "in #" if kind == Kind.TIME and not others else rest.strip()

@@ -38,7 +38,7 @@ def spell_time(time: Time, rng: random.Random) -> tuple[str, bool]:
     return rng.choice([*common * 4, *rare, f"the {nth} of {name} {year}", f"{name} {nth}, {year}"]), True
 
 
-def spell_quantity(quantity: Quantity, unit: str, rng: random.Random) -> str:
+def spell_quantity(quantity: Quantity, unit: str, money: bool, rng: random.Random) -> str:
     amount, hedge = quantity.amount, ""
     if rng.random() < 0.4:
         amount = Decimal(f"{amount:.{rng.randint(1, 3)}g}")
@@ -48,5 +48,5 @@ def spell_quantity(quantity: Quantity, unit: str, rng: random.Random) -> str:
         digits = f"{(amount / scale[0]).normalize():f}{scale[1]}"
     else:
         digits = f"{amount:,f}" if rng.random() < 0.8 else f"{amount:f}"
-    sign = rng.choice("$€£") if not unit and rng.random() < 0.1 else ""
+    sign = rng.choice("$€£") if money and not unit and rng.random() < 0.6 else ""
     return f"{hedge}{sign}{digits} {unit}".strip()

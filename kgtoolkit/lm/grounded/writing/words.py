@@ -15,7 +15,7 @@ direct helm ~ direction > director
 publish issue print ~ publication
 release launch introduce unveil ~ introduction debut @ came out, debuted, went on sale, first appeared, first sold, hit the market
 found establish form incorporate start ~ foundation establishment formation inception incorporation @ set up, dates from
-base headquarter locate situate ~ headquarters hq seat @ has its headquarters, has its head office, has its home, lies, operates from
+base headquarter locate situate ~ headquarters hq seat @ has its headquarters, has its head office, has its home, lies, operates from, a company from, a firm
 bear ~ birth birthplace @ came into the world
 die ~ death deathplace @ passed away, killed
 bury inter ~ burial @ laid to rest
@@ -78,7 +78,7 @@ renovate expand rebuild update ~
 
 # Nouns for the same measure, then ways to state it; # is the number.
 _MEASURES = """
-population inhabitants residents people citizens : has # inhabitants, has # residents, is home to # people, is a place of # people, counts # inhabitants
+population inhabitants residents people citizens : has # inhabitants, has # residents, is home to # people, is a place of # people, counts # inhabitants, # people live in, # residents live in
 price cost : costs #, sells for #, is priced at #, retails for #
 mass weight : weighs #
 height : is # tall, is # high, stands # tall
@@ -129,11 +129,20 @@ DOINGS = (
     "lies opposite #, draws visitors from #, wants to buy #, makes a film about #, loses to #"
 ).split(", ")
 
+# What something can be to another, short of being related to it.
+STANDINGS = (
+    "largest city, second city, oldest town, busiest port, best-known town, nearest neighbour, favourite city, "
+    "favourite place, main rival, chief competitor, biggest market, best customer, next stop, first destination, "
+    "closest friend, role model, main attraction, last hope, greatest fan, worst enemy"
+).split(", ")
+
 COUNTED = (
     "states districts provinces islands parks schools museums bridges rooms floors doors wheels ports buttons colours "
     "parts members children friends books songs goals medals awards games matches races titles shops offices models "
     "copies reviews votes languages rivers lakes cars trees churches stations hotels doctors soldiers victims"
 ).split()
+
+THINGS = "company firm product model brand device drug service place town work person group project".split()
 
 OTHERS = (
     "friend father mother brother sister wife husband son daughter teacher manager neighbour rival uncle grandmother "

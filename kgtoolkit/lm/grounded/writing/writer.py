@@ -12,6 +12,7 @@ from kgtoolkit.documents import Mention
 from kgtoolkit.kg.checking.compare import Comparer
 from kgtoolkit.kg.checking.relations import Relation
 from kgtoolkit.kg.checking.survey import Survey
+from kgtoolkit.kg.checking.units import names_money
 from kgtoolkit.kg.checking.view import Value
 from kgtoolkit.kg.values import Kind, Quantity, Time
 from kgtoolkit.lm.grounded.sections import Section
@@ -20,7 +21,7 @@ from kgtoolkit.lm.grounded.writing.clauses import Clause, Statement, deny, join,
 from kgtoolkit.lm.grounded.writing.drafts import Draft, Said, Written, mark
 from kgtoolkit.lm.grounded.writing.predicates import Predicate, other_predicates, predicates_of
 from kgtoolkit.lm.grounded.writing.spelling import spell_entity, spell_quantity, spell_time
-from kgtoolkit.lm.grounded.writing.words import OTHERS, conjugate
+from kgtoolkit.lm.grounded.writing.words import OTHERS, PASTS, THINGS, conjugate
 
 _FILLERS = ("well known", "popular", "worth a look", "in the news", "often discussed", "a favourite of many", "old")
 _EXAMPLES = 600
@@ -61,7 +62,7 @@ class Writer:
         self._pronouns = Pronouns(self._view, corpus)
         cases = Counter(self._view[s].label.islower() for facts in self._examples.values() for s, _ in facts)
         self._common_nouns = cases[True] < cases[False]
-        self._draft = Draft()
+        self._draft, self._normal = Draft(), False
 
     def __bool__(self) -> bool:
         """False if no relation has a name to make sentences of."""
@@ -69,12 +70,12 @@ class Writer:
 
     def write(self, normal: bool = False) -> Written:
         """With `normal`, only what the graph holds is stated, and nothing is denied."""
-        self._draft = Draft()
+        self._draft, self._normal = Draft(), normal
         plans: list[tuple[int, Callable[[], list[Statement]]]] = [
-            (34, lambda: [self._utter(self._opening(), normal)]),
-            (17, lambda: [self._utter(self._unrelated(*self._subject()), normal)]),
+            (34, lambda: [self._utter(self._opening())]),
+            (17, lambda: [self._utter(self._unrelated(*self._subject()))]),
             (16, self._joined),
-            (20, lambda: self._story(normal)),
+            (20, self._story),
             (8, self._someone_else),
             (4, self._chained),
             (4, self._listed),
@@ -86,8 +87,10 @@ class Writer:
         text = " ".join(s.text + "." * (s is not statements[-1] and s.text[-1] not in ".?!") for s in statements)
         return self._draft.finish(text, claims)
 
-    def _utter(self, clause: Clause, normal: bool = False) -> Statement:
-        return (state if normal else self._rng.choices([state, deny, suspend], [66, 20, 14])[0])(clause, self._rng)
+    def _utter(self, clause: Clause) -> Statement:
+        return (state if self._normal else self._rng.choices([state, deny, suspend], [66, 20, 14])[0])(
+            clause, self._rng
+        )
 
     def _subject(self) -> tuple[int, Relation]:
         """A slot for an entity, and a relation that it has."""
@@ -121,7 +124,9 @@ class Writer:
         if relation.kind == Kind.TIME and (time := Time.parse(value)):
             words, day = spell_time(time, self._rng)
         elif quantity := Quantity.parse(value):
-            words = spell_quantity(quantity, self._view.unit_name(quantity.unit), self._rng)
+            words = spell_quantity(
+                quantity, self._view.unit_name(quantity.unit), names_money(relation.label), self._rng
+            )
         slot = self._draft.add(Mention(0, len(words), words, None, form="unknown"))
         return slot, mark(slot), day
 
@@ -147,7 +152,11 @@ class Writer:
         predicate = rng.choice(ways)
         if leading and predicate.reverse:
             return self._filler(name or mark(subject))
-        slot, words, day = self._value(subject, relation)
+        # In normal text, what one merely visits or sues need have nothing to do with one.
+        owner = (
+            self._name(rng.choice(self._examples[relation.key])[0]) if self._normal and rng.random() < 0.7 else subject
+        )
+        slot, words, day = self._value(owner, relation)
         clause = self._fill(predicate, name or self._article(subject), words, day, "", leading)
         meant = sorted(self._meanings.get(_head(predicate), ()))
         return replace(clause, claims=tuple(Said(subject, key, slot, doubtful=True) for key in meant))
@@ -168,6 +177,8 @@ class Writer:
         rest = re.sub(r"\b[io]n #", "on #" if day else "in #", predicate.rest) if "\ue000" in value else predicate.rest
         if day and not predicate.verb and rng.random() < 0.3:
             rest = rest.replace(" on #", " #")
+        if not predicate.verb and rest.split()[0] in PASTS and rng.random() < 0.2:
+            rest = f"a {rng.choice(['', '', 'popular ', 'new ', 'small '])}{rng.choice(THINGS)} {rest}"
         return Clause(owner, predicate.verb, rest.replace("#", other), past)
 
     def _introduce(self) -> tuple[int, Clause, bool]:
@@ -215,7 +226,7 @@ class Writer:
         subject, first = self._first_clause()
         return [join(first, self._next_clause(subject, first.left), self._pronoun(subject), self._rng)]
 
-    def _story(self, normal: bool) -> list[Statement]:
+    def _story(self) -> list[Statement]:
         """One or two subjects in turn, each named and then referred to."""
         rng, statements = self._rng, []
         for _ in range(rng.choice([1, 1, 2])):
@@ -230,7 +241,7 @@ class Writer:
                     subject = self._draft.add(replace(named, text=short, form="short") if rng.random() < 0.5 else named)
                     name, possessive = mark(subject), ""
                 clause = self._next_clause(subject, name, possessive, leading=False)
-                statements.append(self._utter(clause, normal or rng.random() < 0.5))
+                statements.append(self._utter(clause) if rng.random() < 0.5 else state(clause, rng))
         return statements
 
     def _someone_else(self) -> list[Statement]:
@@ -238,6 +249,15 @@ class Writer:
         rng, other = self._rng, self._rng.choice(OTHERS)
         subject, first = self._first_clause()
         name, pronoun = mark(subject), self._pronoun(subject)
+        if rng.random() < 0.15 and not first.verb and first.rest.split()[0] in PASTS:
+            link = rng.choice(
+                ["is better than", "is older than", "is cheaper than", "resembles", "competes with", "met"]
+            )
+            return [
+                Statement(
+                    sentence(f"{name} {link} {rng.choice(['a', 'any', 'another'])} {rng.choice(THINGS)} {first.rest}")
+                )
+            ]
         if rng.random() < 0.55:
             who = rng.choice(
                 [f"{name}'s {other}", f"{name}'s {other}", f"a {other} of {name}", f"the {other} of {name}"]
