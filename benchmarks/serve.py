@@ -2,7 +2,7 @@
 
 python benchmarks/serve.py DATA [--workspace FOLDER] [--documents N]
 
-The workspace needs a trained model. Every answer is compared with the command's. The clients share the machine.
+It uses the default model of verdicts.py. Every answer is compared with the command's. The clients share the machine.
 """
 
 import argparse
@@ -16,8 +16,9 @@ import time
 from itertools import islice
 from pathlib import Path
 
+from verdicts import WORK, trained
+
 CLIENTS = 50
-WORK = Path(__file__).parent / "work"
 
 
 async def ask_all(port: int, lines: list[bytes]) -> list[bytes]:
@@ -41,16 +42,17 @@ async def ask_all(port: int, lines: list[bytes]) -> list[bytes]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--workspace", default=WORK / "wikifacts")
+    parser.add_argument("--workspace", type=Path)
     parser.add_argument("--documents", type=int, default=11_300)
     arguments = parser.parse_args()
+    workspace = arguments.workspace or trained(arguments.data, "default").path
     with gzip.open(arguments.data / "wikifacts" / "train.jsonl.gz") as file:
         lines = list(islice(file, arguments.documents))
     WORK.mkdir(exist_ok=True)
     (WORK / "serve.jsonl").write_bytes(b"".join(lines))
 
     def kgtoolkit(*words: object) -> list[str]:
-        return [sys.executable, "-m", "kgtoolkit", *map(str, words), "-w", str(arguments.workspace)]
+        return [sys.executable, "-m", "kgtoolkit", *map(str, words), "-w", str(workspace)]
 
     subprocess.run(kgtoolkit("score", "--text", "This warms the disk cache."), stdout=subprocess.DEVNULL, check=True)
     start = time.perf_counter()

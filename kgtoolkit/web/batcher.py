@@ -14,7 +14,7 @@ from kgtoolkit.workspace.documents import Job, R
 
 T = TypeVar("T")
 
-_MERGED_DOCUMENTS = 25  # fewer than a busy server's clients, so that one batch is linked while another is encoded
+_MERGED_DOCUMENTS = 25  # fewer than a busy server's clients, so that some are answered while the rest are scored
 _BATCHES_A_TURN = 16  # then look-ups get their turn, and a retrained model is noticed
 _PARTS_AT_ONCE = 3  # of one request, so that a large one does not hold up the small
 

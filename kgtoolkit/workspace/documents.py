@@ -18,6 +18,7 @@ from kgtoolkit.files import is_stdin
 from kgtoolkit.outputs.collection import Readings, Results
 from kgtoolkit.outputs.journal import journal_of
 from kgtoolkit.outputs.writers import check_output, writing
+from kgtoolkit.publishing import current
 from kgtoolkit.results import Linked, Reading, Result
 from kgtoolkit.workspace.detection import DetectionVerbs
 
@@ -120,7 +121,7 @@ class DocumentVerbs(DetectionVerbs):
         model = "" if job.kind is Linked else self.model_folder(job.model).name
         graph = self.store.refresh() if job.kind is Linked or self.has_graph() else ""
         said = [path.read_text("utf-8") for path in sorted(self.path.glob("*.json"))]  # relations and vocabulary
-        return repr([str(self.path), model, graph, said])
+        return repr([str(self.path), model, graph, said, current(self.names_folder / "lessons")])
 
     def _stream(
         self, job: Job[R], sources: corpus.Sources, output: Output, ray: str | None, reading: corpus.ReadOptions
