@@ -14,6 +14,9 @@ test: .venv/installed-dev
 
 install: .venv/installed
 
+neo4j: .venv/installed
+	$(BIN)/python scripts/neo4j_server.py
+
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 

@@ -4,7 +4,6 @@ import os
 import shlex
 import shutil
 import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -15,19 +14,13 @@ from kgtoolkit.cli.app import JsonOption, SeedOption, WorkspaceOption, app, prin
 from kgtoolkit.cli.terminal import print_result
 from kgtoolkit.cli.text import ModelOption
 from kgtoolkit.errors import InputError
-from kgtoolkit.kg.checking.relations import Relation
+from kgtoolkit.kg.checking.relations import Relation, Values
 from kgtoolkit.lm.detector import DEFAULT_ENCODER
 from kgtoolkit.progress import printable, say
 from kgtoolkit.workspace import Workspace
 
 _VALUES = {"one": "one value", "complete": "complete list", "partial": "partial list"}
 _TRAITS = ("symmetric", "contains", "chains", "changes", "overridden")
-
-
-class Values(StrEnum):
-    one = "one"
-    complete = "complete"
-    partial = "partial"
 
 
 @app.command()
@@ -49,8 +42,7 @@ def relations(
     if reset or any(given is not None for given in (values, contains, chains, changes)):
         if relation is None:
             raise InputError("name the relation to override, as in `kgtoolkit relations spouse --values partial`")
-        chosen = values.value if values else None
-        space.override(relation, chosen, contains=contains, chains=chains, changes=changes, reset=reset, method=method)
+        space.override(relation, values, contains=contains, chains=chains, changes=changes, reset=reset, method=method)
     shown = [space.relation(relation, method)] if relation else space.relations(method)
     if as_json:
         for each in shown:

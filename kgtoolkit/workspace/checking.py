@@ -63,14 +63,15 @@ class CheckingVerbs(DocumentVerbs):
         return self.relation(relation, method)
 
     def demo(self, store: str | None = None, *, encoder: str = DEFAULT_ENCODER, seed: int = 0) -> Results:
-        """Ingests the bundled sample, embeds it, trains on it, and scores three sentences, of which the last is wrong."""
+        """Ingests the bundled sample, embeds it, trains on it and scores three sentences. The last is wrong."""
         mark = self.path / "demo"
         if not mark.exists() and (self.has_graph() or self.models()):
             raise InputError(f"{self.path} holds your own work, and the demo would add to it: give it a folder with -w")
         self.create()
         mark.touch()
         say("1/4 Ingesting a small graph of people and places")
-        self.ingest(sample.GRAPH, store=store)
+        # In Neo4j the sample gets a graph of its own, beside any that the database holds.
+        self.ingest(sample.GRAPH, store=f"{store}?graph=demo" if store and "?" not in store else store)
         say("2/4 Training entity vectors")
         self.embed(seed=seed)
         say("3/4 Learning to read claims, from a few short texts and the graph itself (about a minute)")

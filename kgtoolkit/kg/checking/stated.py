@@ -21,7 +21,7 @@ _SMALL = (
     "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen".split()
 )  # noqa: SIM905
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()  # noqa: SIM905
-_WORDS = {"one": 1, "a": 1, "half a": Decimal("0.5"), "eighteen": 18, "nineteen": 19}
+_WORDS = {"one": 1, "a": 1, "half a": 0.5, "eighteen": 18, "nineteen": 19}
 _WORDS |= {word: n for n, word in enumerate(_SMALL, 2)} | {word: 10 * n for n, word in enumerate(_TENS, 2)}
 _SCALES = {"hundred": 2, "thousand": 3, "k": 3, "million": 6, "mn": 6, "billion": 9, "bn": 9, "trillion": 12}
 
@@ -37,20 +37,22 @@ _PATTERN = re.compile(
             | (?P<month_first>{_MONTH})(?:\ (?:the\ )?(?P<day_second>[0-3]?\d){_NTH}?|\ of)?),?[\ -])
         (?P<year>\d{{3,4}}|\d\d?(?=\ (?:BC|AD|CE)))(?:\ (?P<dated_era>BCE?)|\ AD|\ CE)?
       | (?P<no_year>[0-3]?\d{_NTH}?\ (?:of\ )?{_MONTH}|{_MONTH}\ [0-3]?\d{_NTH}?)
-      | (?:(?P<decade>\d{{2,3}}0)['’]?s | (?P<century>\d\d?){_NTH}[\ -]century | (?P<era_year>\d{{1,4}})(?=\ (?:BC|B\.C|AD|CE)))
+      | (?:(?P<decade>\d{{2,3}}0)['’]?s | (?P<century>\d\d?){_NTH}[\ -]century
+          | (?P<era_year>\d{{1,4}})(?=\ (?:BC|B\.C|AD|CE)))
         {_ERA}?
       | AD\ (?P<after_ad>\d{{1,4}})
       | (?P<currency>[$€£¥])?(?P<minus>(?<![^\s(])[-−])?
         (?:(?P<digits>{_DIGITS})
-          | (?P<word>(?:{"|".join(_TENS)})(?:-(?:one|{"|".join(_SMALL[:8])}))?|{"|".join(reversed(_SMALL))}|eighteen|nineteen
-              |(?:one|half\ a|a)(?=\ (?:hundred|thousand|[mb]illion))))
+          | (?P<word>(?:{"|".join(_TENS)})(?:-(?:one|{"|".join(_SMALL[:8])}))?
+              |{"|".join(reversed(_SMALL))}|eighteen|nineteen|(?:one|half\ a|a)(?=\ (?:hundred|thousand|[mb]illion))))
         (?:\ ?(?P<scale>{"|".join(_SCALES)})\b)?(?:[\ -]?(?P<unit>{UNIT_PATTERN}))?
     )(?!\w|[.,]\d)""",
     re.VERBOSE | re.IGNORECASE,
 )
 # Trying the pattern at every word is slow, so a cheap one finds where it can start.
 _START = re.compile(
-    rf"(?<![\w.,/])(?:[$€£¥]?[-−]?\d|(?:{_MONTH.lower()}|ad) (?:the |of )?\d|(?:{'|'.join(_SMALL + _TENS)}|eighteen|nineteen)\b"
+    rf"(?<![\w.,/])(?:[$€£¥]?[-−]?\d|(?:{_MONTH.lower()}|ad) (?:the |of )?\d"
+    rf"|(?:{'|'.join(_SMALL + _TENS)}|eighteen|nineteen)\b"
     r"|(?:one|half a|a) (?:hundred|thousand|[mb]illion))"
 )
 _HEDGE = re.compile(

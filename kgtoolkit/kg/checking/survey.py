@@ -20,7 +20,10 @@ COMMON_CLASSES = 1500
 
 # A small graph has too few facts to show that "located in" is containment, and no graph shows that "based in" names
 # a place until some subject has a region as its value. The relation's own name settles those cases.
-_WITHIN = re.compile(r"(is )?((located|situated|lies|contained) )?(in|within|inside)|(is )?part of|(in )?(country|continent|region|state|province)|broader")  # fmt: skip
+_WITHIN = re.compile(
+    r"(is )?((located|situated|lies|contained) )?(in|within|inside)|(is )?part of"
+    r"|(in )?(country|continent|region|state|province)|broader"
+)
 _AT_PLACE = re.compile(r".*\b(in|place|location|headquarters|birthplace|hometown)\b.*|town|city")
 
 _TABLES = f"""
@@ -62,7 +65,8 @@ LEFT JOIN edge ON edge.s = x.o AND edge.r = held.r AND edge.o = x.s WHERE x.s <>
 """
 _INHERITED = """
 WITH x AS (SELECT DISTINCT s, r, o FROM sample WHERE s <> o AND list_contains($upward, r)),
-both_have AS (SELECT x.r, a.r other, count(*) n FROM x JOIN held a ON a.s = x.s JOIN held b ON b.s = x.o AND b.r = a.r GROUP BY ALL),
+both_have AS (SELECT x.r, a.r other, count(*) n FROM x
+    JOIN held a ON a.s = x.s JOIN held b ON b.s = x.o AND b.r = a.r GROUP BY ALL),
 agree AS (SELECT x.r, a.r other, count(DISTINCT (x.s, x.o)) n FROM x JOIN f a ON a.s = x.s
     JOIN f b ON b.s = x.o AND b.r = a.r AND b.o = a.o WHERE a.o >= 0 GROUP BY ALL)
 SELECT r, other FROM agree JOIN both_have USING (r, other) WHERE agree.n >= 15 AND agree.n >= 0.9 * both_have.n
@@ -75,7 +79,8 @@ _REGIONS = """
 WITH value AS (SELECT DISTINCT r, o FROM edge WHERE list_contains($chains, r)),
 region AS (SELECT DISTINCT value.r, edge.o FROM value JOIN edge ON edge.s = value.o WHERE list_contains($within, edge.r)),
 size AS (SELECT class, count(*) n FROM member SEMI JOIN cited ON cited.o = e GROUP BY class)
-SELECT r, class, count(*), any_value(n) FROM region JOIN member ON e = o JOIN size USING (class) GROUP BY ALL
+SELECT r, class, count(*), any_value(n)
+FROM region JOIN member ON e = o JOIN size USING (class) GROUP BY ALL
 """
 _COVERAGE = f"""
 WITH size AS (SELECT class, count(*) n FROM member GROUP BY class ORDER BY n DESC, class LIMIT {COMMON_CLASSES})

@@ -137,7 +137,7 @@ class Clues:
         types[columns] = np.concatenate([profile.types for profile in profiles])
 
         direct, shared = tied[0][:, itself], tied[1:] @ tied[1:].transpose(0, 2, 1)
-        # What another mention is tied to, of this one's type, that the text leaves out: the name that it may have displaced.
+        # What the others are tied to, of this one's type, that the text leaves out: the name it may have displaced.
         absent = (types[:, None] == types[itself]) & (types[:, None] >= 0)
         absent[itself] = False
         displaced = np.minimum(tied[0] @ absent.astype(np.float32), 1).T

@@ -15,7 +15,7 @@ class Company(NamedTuple):
     counts: NDArray[np.int32]
 
     @classmethod
-    def count(cls, sections: Iterable[Section]) -> "Company":
+    def of(cls, sections: Iterable[Section]) -> "Company":
         found = [np.array([np.iinfo(np.int64).max])]
         for section in sections:
             keys = np.array(sorted({mention.key for mention in section.mentions if mention.key >= 0}), np.int64)

@@ -26,7 +26,7 @@ from kgtoolkit.results import Counts, Finding, Result
 
 NOTHING_NAMED = -8.0
 """The raw fact score of a document with no mentions."""
-CONTRADICTED = 3.0
+CONTRADICTED = 4.5
 DENIED = -3.0
 MANY = 1.5
 """Many wrong names outweigh the worst single one."""
@@ -95,7 +95,7 @@ class Grounded:
             topic = model.topic.logit(self._distance(parts), length) if document.text.strip() else NOTHING_NAMED
         either = float(np.logaddexp.reduce([logit for logit in (fact, topic) if logit is not None]))
         anomaly = model.both.anomaly(either, length) if model.both else sigmoid(either)
-        counts = Counts(**Counter(finding.verdict for finding in findings if finding.relation))
+        counts = Counts(**Counter[str](finding.verdict for finding in findings if finding.relation))
         return Result(
             document.id,
             anomaly,

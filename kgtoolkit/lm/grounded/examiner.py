@@ -61,7 +61,8 @@ class Examiner:
         if self._checker:
             self._checker.refresh(self._model.relations)
         examined: list[list[Examined]] = [[] for _ in documents]
-        pieces, started = self._sections(documents), []
+        pieces = self._sections(documents)
+        started: list[_Started] = []
         while (chunk := list(islice(pieces, CHUNK))) or started:
             if chunk:
                 started.append(self._start(chunk))

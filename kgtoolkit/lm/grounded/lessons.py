@@ -29,6 +29,8 @@ from kgtoolkit.lm.grounded.writing.drafts import Written
 from kgtoolkit.lm.swaps import Swapper, apply_swaps
 
 Floats = NDArray[np.float32]
+Cells = list[tuple[int, int]]
+"""Each a pair and a relation's column."""
 
 # A "no" counts in full only if the graph has the relation for the subject. If the graph is silent, it counts in
 # step with how many of the subject's kind have the relation, which bounds the harm of the wrong ones.
@@ -43,9 +45,8 @@ CROWD = 25
 class Lesson(Struct, frozen=True):
     section: Section
     pairs: Integers
-    holds: list[tuple[int, int]]
-    """(pair, relation's column), here and in `ignored`."""
-    ignored: list[tuple[int, int]]
+    holds: Cells
+    ignored: Cells
     negated: list[int]
     written: bool
 
@@ -95,7 +96,8 @@ class Teacher:
     def align(self, section: Section) -> Lesson:
         """Labels a section of the corpus with the facts that the graph holds between its mentions."""
         pairs, mentions = pairs_of(section), section.mentions
-        holds, ignored = [], []
+        holds: Cells = []
+        ignored: Cells = []
         for pair, (subject, value) in enumerate(pairs[:, :2].tolist()):
             if mentions[subject].key >= 0:
                 for key, outright in self._between(section, subject, value).items():
@@ -108,7 +110,9 @@ class Teacher:
         section = written.section
         pairs, keys = pairs_of(section), [m.key if m.key >= 0 else -1 - i for i, m in enumerate(section.mentions)]
         place = {(keys[s], keys[v], max(s, v)): (pair, s, v) for pair, (s, v) in enumerate(pairs[:, :2].tolist())}
-        holds, ignored, negated = [], [], []
+        holds: Cells = []
+        ignored: Cells = []
+        negated = []
         for said in written.claims:
             later = max(said.subject, said.value)
             ends = (keys[said.subject], keys[said.value])

@@ -101,7 +101,8 @@ def cut(
         return [section(text, linked)]
     sentences, starts = sentence_starts(text, linked), [mention.start for mention in linked]
     opening = set(sentences)
-    sections, start, opener = [], 0, None
+    sections: list[Section] = []
+    start, opener = 0, None
     while not sections or start < len(text):
         end = _section_end(text, linked, starts, sentences, start, limit)
         own = linked[bisect_left(starts, start) : bisect_left(starts, end)]

@@ -76,7 +76,7 @@ def _train_topic(documents: list[Document], settings: TrainSettings, folder: Pat
     encoder, tokenizer = load_encoder(settings.encoder)
     model = Model(_tokens(encoder), encoder.config.num_hidden_layers)
     _save_reader(Reader(encoder, model.frozen, 0, 0), tokenizer, folder)
-    held, company = min(len(documents) // 8 + 1, MOST_HELD // 2), Company.count([])
+    held, company = min(len(documents) // 8 + 1, MOST_HELD // 2), Company.of([])
     topic = _fit_topic(Examiner(folder, model, None, company), documents[held:], views=1)
     _finish(model, company, topic, documents[:held], None, settings, folder)
 
@@ -116,7 +116,7 @@ def _train_on_graph(
     _save_reader(reader, tokenizer, folder)
     del reader, encoder
 
-    company = Company.count(school.sections)
+    company = Company.of(school.sections)
     examiner = Examiner(folder, model, knowledge, company)
     examined = [part for parts in tuning.examine_all(examiner, held, "Reading held-out text") for part in parts]
     model = replace(model, relations=tuning.observe(model.relations, examined, comparer))
@@ -150,7 +150,7 @@ def _save_reader(reader: Reader, tokenizer: Tokenizer, folder: Path) -> None:
     reader.encoder.config.save_pretrained(folder)
     save_model(reader, str(folder / WEIGHTS))
     shapes = ((1, 30), (2, 3), (2, 1 + CLASSES_A_MENTION), (2, 5))
-    example = {name: torch.ones(shape, dtype=torch.int64) for name, shape in zip(Inputs._fields, shapes, strict=True)}
+    example = {name: torch.zeros(shape, dtype=torch.int64) for name, shape in zip(Inputs._fields, shapes, strict=True)}
     export(reader, example, folder / READER, free=(0, 1))
 
 

@@ -11,6 +11,7 @@ from kgtoolkit.kg.checking.relations import Relation
 from kgtoolkit.kg.checking.stated import find_stated
 from kgtoolkit.kg.values import Kind, Quantity, Time
 
+SPELLINGS = ["%-d %B %Y", "%B %-d, %Y", "%b %-d %Y", "%Y-%m-%d", "%d.%m.%Y", "%m/%d/%Y", "%d-%b-%Y"]
 quick = settings(max_examples=150, derandomize=True, deadline=None)
 
 
@@ -20,7 +21,7 @@ def only(words):
 
 
 @quick
-@given(st.dates(date(1000, 1, 1), date(2100, 1, 1)), st.sampled_from(["%-d %B %Y", "%B %-d, %Y", "%b %-d %Y", "%Y-%m-%d", "%d.%m.%Y", "%m/%d/%Y", "%d-%b-%Y"]))  # fmt: skip
+@given(st.dates(date(1000, 1, 1), date(2100, 1, 1)), st.sampled_from(SPELLINGS))
 def test_a_day_is_read_in_any_usual_spelling(day, spelling):
     assert day.isoformat() in map(str, only(day.strftime(spelling)).times)
 

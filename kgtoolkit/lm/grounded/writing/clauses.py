@@ -22,7 +22,7 @@ _DOUBTS = (
     "|Please check whether |I hope that |I doubt that |Some people wrongly believe that |She asked whether |If only "
     "|It would be odd if |Let us pretend that |Tell me if "
 ).split("|")
-_MODALS = "might|may|could|would|should|wanted to|hoped to|wishes to|would like to|planned to|will soon|tried to".split("|")  # fmt: skip
+_MODALS = "might|may|could|would|should|wanted to|hoped to|wishes to|would like to|planned to|will soon|tried to"
 
 
 class Clause(Struct, frozen=True):
@@ -91,14 +91,17 @@ def suspend(clause: Clause, rng: random.Random) -> Statement:
     left, rest = clause.left, clause.rest
     infinitive = clause.bare if clause.verb else f"be {rest}"
     perfect = f"{clause.verb.participle if clause.verb else 'been'} {rest}"
+    unreal = rng.choice([clause.predicate, f"had {perfect}"])
+    wishing = f"{rng.choice(['wished', 'wishes', 'dreamed', 'pretended'])} {rng.choice(['he', 'she', 'it'])}"
+    modal = f"{rng.choice(_MODALS.split('|'))} {rng.choice([infinitive, infinitive, f'have {perfect}'])}"
     forms = [
         (4, sentence(f"{clause.auxiliary} {left} {rng.choice(['', '', '', 'really ', 'not '])}{clause.bare}", "?")),
         (1, sentence(f"{left} {clause.predicate}", "?")),
-        (3, sentence(f"{rng.choice(_DOUBTS)}{left} {rng.choice([clause.predicate, f'had {perfect}'])}")),
-        (1, f"If {left} {rng.choice([clause.predicate, f'had {perfect}'])}, {rng.choice(['things would differ', 'we would know', 'so be it'])}."),
-        (2, sentence(f"{left} {rng.choice(_MODALS)} {rng.choice([infinitive, infinitive, f'have {perfect}'])}")),
-        (1, sentence(f"{left} {rng.choice(['wished', 'wishes', 'dreamed', 'pretended'])} {rng.choice(['he', 'she', 'it'])} had {perfect}")),
-    ]  # fmt: skip
+        (3, sentence(f"{rng.choice(_DOUBTS)}{left} {unreal}")),
+        (1, f"If {left} {unreal}, {rng.choice(['things would differ', 'we would know', 'so be it'])}."),
+        (2, sentence(f"{left} {modal}")),
+        (1, sentence(f"{left} {wishing} had {perfect}")),
+    ]
     return Statement(rng.choices([text for _, text in forms], [weight for weight, _ in forms])[0])
 
 

@@ -13,9 +13,11 @@ write author pen ~ > author < a work by
 compose score ~ composition
 direct helm ~ direction > director
 publish issue print ~ publication
-release launch introduce unveil ~ introduction debut @ came out, debuted, went on sale, first appeared, first sold, hit the market
+release launch introduce unveil ~ introduction debut @ came out, debuted, went on sale, first appeared, first sold, \
+hit the market
 found establish form incorporate start ~ foundation establishment formation inception incorporation @ set up, dates from
-base headquarter locate situate ~ headquarters hq seat @ has its headquarters, has its head office, has its home, lies, operates from, a company from, a firm
+base headquarter locate situate ~ headquarters hq seat @ has its headquarters, has its head office, has its home, \
+lies, operates from, a company from, a firm
 bear ~ birth birthplace @ came into the world
 die ~ death deathplace @ passed away, killed
 bury inter ~ burial @ laid to rest
@@ -78,7 +80,8 @@ renovate expand rebuild update ~
 
 # Nouns for the same measure, then ways to state it; # is the number.
 _MEASURES = """
-population inhabitants residents people citizens : has # inhabitants, has # residents, is home to # people, is a place of # people, counts # inhabitants, # people live in, # residents live in
+population inhabitants residents people citizens : has # inhabitants, has # residents, is home to # people, is a \
+place of # people, counts # inhabitants, # people live in, # residents live in
 price cost : costs #, sells for #, is priced at #, retails for #
 mass weight : weighs #
 height : is # tall, is # high, stands # tall
@@ -118,7 +121,8 @@ UNRELATED = (
 
 # What one can do with or near something, short of being related to it; # is that thing.
 DOINGS = (
-    "grows up in #, spends time in #, spends a year in #, gives a speech in #, gives a concert in #, has an office in #, "
+    "grows up in #, spends time in #, spends a year in #, gives a speech in #, "
+    "gives a concert in #, has an office in #, "
     "has a house in #, has fans in #, has friends in #, has customers in #, has a statue in #, has a shop in #, "
     "opens a branch in #, sells goods in #, wins a prize in #, falls ill in #, becomes famous in #, arrives in #, "
     "works in #, performs in #, gets married in #, takes a holiday in #, goes to school in #, starts a career in #, "

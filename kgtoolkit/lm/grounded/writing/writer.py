@@ -307,7 +307,7 @@ class Writer:
             second = self._next_clause(subject, "")
             return [Statement(sentence(f"{owner} {mark(subject)} {second.predicate}"), first.claims + second.claims)]
         other = self._name(rng.choice(self._examples[relation.key])[0])
-        if chance < 0.5:
+        if chance < 0.5 and not self._normal:
             predicate = first.predicate if first.verb else f"{'were' if first.past else 'are'} {first.rest}"
             words = f"{first.left} and {mark(other)} {predicate}"
             return [Statement(sentence(words), (said, replace(said, subject=other)))]
