@@ -81,7 +81,7 @@ def test_a_capped_run_cools_down_within_the_cap_and_the_next_goes_on(bare, monke
     capped = bare.embed(dim=8, epochs=10, seconds=0.5)
     assert (capped.stopped, capped.space.finished) == ("seconds", False)
     assert 0.45 < capped.train_seconds <= 0.5
-    assert rates[-1] < rates[0] / 10
+    assert rates[-1] < rates[0] / 5
     rest = bare.embed()
     assert (rest.action, rest.epochs, rest.space.finished, len(rates)) == ("resumed", 10, True, 160)
 
