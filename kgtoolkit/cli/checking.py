@@ -1,6 +1,5 @@
 """The commands `relations` and `demo`."""
 
-import os
 import shlex
 import shutil
 import sys
@@ -78,7 +77,8 @@ def demo(
         (print_json if as_json else print_result)(result)
     sys.stdout.flush()
     installed = Path(sys.executable).with_name("kgtoolkit")
-    program = "kgtoolkit" if shutil.which("kgtoolkit") or not installed.exists() else os.path.relpath(installed)
+    installed = installed.relative_to(Path.cwd()) if installed.is_relative_to(Path.cwd()) else installed
+    program = "kgtoolkit" if shutil.which("kgtoolkit") or not installed.exists() else str(installed)
     where = ["-w", str(workspace)] if workspace else []
     say("\nTry next:")
     for command, *arguments in (

@@ -1,6 +1,5 @@
 """The one training loop. It runs on the GPU if there is one, and on several devices under `accelerate launch`."""
 
-import os
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,13 +9,10 @@ import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs, PartialState
 from accelerate.utils import send_to_device
 
+from kgtoolkit.devices import fast_bfloat16
 from kgtoolkit.progress import track
 
 Item = TypeVar("Item")
-
-# oneDNN keeps a kernel for each shape that it meets. Batches of text seldom repeat a shape, so that only costs memory.
-for _cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-    os.environ.setdefault(_cache, "64")
 
 
 @dataclass(frozen=True)
@@ -32,12 +28,6 @@ class Schedule:
 
 def is_first_process() -> bool:
     return bool(PartialState().is_main_process)
-
-
-def fast_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def length_batches(lengths: Sequence[int], budget: int, rng: random.Random | None = None) -> list[list[int]]:

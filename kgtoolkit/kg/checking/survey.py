@@ -77,7 +77,8 @@ SELECT r, avg((o IN (SELECT s FROM within))::INT), avg((o IN (SELECT o FROM with
 """
 _REGIONS = """
 WITH value AS (SELECT DISTINCT r, o FROM edge WHERE list_contains($chains, r)),
-region AS (SELECT DISTINCT value.r, edge.o FROM value JOIN edge ON edge.s = value.o WHERE list_contains($within, edge.r)),
+region AS (SELECT DISTINCT value.r, edge.o FROM value JOIN edge ON edge.s = value.o
+    WHERE list_contains($within, edge.r)),
 size AS (SELECT class, count(*) n FROM member SEMI JOIN cited ON cited.o = e GROUP BY class)
 SELECT r, class, count(*), any_value(n)
 FROM region JOIN member ON e = o JOIN size USING (class) GROUP BY ALL

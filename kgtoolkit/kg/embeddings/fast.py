@@ -12,6 +12,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from kgtoolkit.devices import fast_bfloat16
 from kgtoolkit.kg.embeddings.geometry import ROTATE, as_complex
 from kgtoolkit.kg.embeddings.learner import Pace, Ranker
 from kgtoolkit.kg.embeddings.recipes import Recipe
@@ -26,11 +27,7 @@ _NEVER = -1e4
 
 def product_type(device: torch.device) -> torch.dtype:
     """bfloat16 where the hardware multiplies it. Weights and their updates are always float32."""
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = torch.cpu.get_capabilities().get("avx512_bf16", False)
-    return torch.bfloat16 if native else torch.float32
+    return torch.bfloat16 if fast_bfloat16(device) else torch.float32
 
 
 class Table:

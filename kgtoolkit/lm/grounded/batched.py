@@ -8,11 +8,12 @@ import torch
 from safetensors.torch import load_model
 from transformers import AutoConfig, AutoModel
 
+from kgtoolkit.devices import fast_bfloat16
 from kgtoolkit.lm.grounded.engines import Engine, Read
 from kgtoolkit.lm.grounded.inputs import Inputs
 from kgtoolkit.lm.grounded.model import WEIGHTS, Model
 from kgtoolkit.lm.grounded.network import Reader, collate
-from kgtoolkit.lm.training import fast_bfloat16, length_batches
+from kgtoolkit.lm.training import length_batches
 
 BATCH_TOKENS = 8192
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from kgtoolkit.documents import Document, Mention
+from kgtoolkit.errors import NotReadyError
 from kgtoolkit.kg.checking.compare import Comparer
 from kgtoolkit.kg.checking.relations import Relation, apply_overrides, read_overrides
 from kgtoolkit.kg.checking.view import GraphView
@@ -115,6 +116,11 @@ class _Checker:
         if self.view.refresh(force=relations != self.relations):
             self.relations, self.comparer = relations, Comparer(self.view, relations)
             self.clues.forget()
+            if self.view.store.keys([r.id for r in learnt]).tolist() != [r.key for r in learnt]:
+                self.relations = []
+                raise NotReadyError(
+                    "this model was trained on another graph than the workspace's: run `kgtoolkit train`"
+                )
 
     def link(self, documents: Sequence[Document]) -> tuple[list[list[Mention]], list[Mention | None]]:
         return link(documents, self._knowledge, self.comparer)

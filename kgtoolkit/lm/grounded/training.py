@@ -42,6 +42,7 @@ EPOCHS = 3.0
 MOST_DOCUMENTS = 50_000
 LEAST_DOCUMENTS = 10
 MOST_HELD = 2400
+LEAST_USUAL = 200
 TOPIC_DOCUMENTS = 5000
 KNOWN_CLASSES = 500
 
@@ -132,7 +133,9 @@ def _train_on_graph(
     examiner = Examiner(folder, model, knowledge, company)
     trials = held[len(held) // 3 :] + texts[len(texts) // 3 :]
     train_judge(tuning.cases(examiner, trials or taught, knowledge, comparer, swapper, rng), folder / JUDGE, rng)
-    normal = tuning.of_all_lengths(held[: len(held) // 3], rng) + texts[: len(texts) // 3]
+    # A small corpus cannot spare documents for the thresholds alone, so they share the judge's.
+    usual, short = held[: max(len(held) // 3, LEAST_USUAL)], texts[: len(texts) // 3]
+    normal = tuning.of_all_lengths(usual, rng) + short if topical else tuning.of_all_lengths(short, rng)
     _finish(model, company, topic, normal or taught, knowledge, settings, folder)
 
 
