@@ -34,6 +34,13 @@ def _arrange_help() -> None:
 _arrange_help()
 
 
+def _command_first(arguments: list[str]) -> list[str]:
+    """Lets `-w FOLDER` stand before the command as well as after it."""
+    first = arguments[0] if arguments else ""
+    taken = 2 if first in ("-w", "--workspace") else int(first.startswith("--workspace="))
+    return arguments[taken : taken + 1] + arguments[:taken] + arguments[taken + 1 :]
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
@@ -42,7 +49,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if words and words[0] in (*_SECTIONS["The graph"], "status", "link") and "--ray" not in " ".join(words):
         do_without_pandas()
     try:
-        app(arguments, prog_name="kgtoolkit")
+        app(_command_first(list(sys.argv[1:] if arguments is None else arguments)), prog_name="kgtoolkit")
     except (KgtoolkitError, OSError) as error:  # a full disk or a read-only folder needs no traceback either
         print(f"error: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)

@@ -28,7 +28,8 @@ _SCALES = {"hundred": 2, "thousand": 3, "k": 3, "million": 6, "mn": 6, "billion"
 _MONTH = "(?:" + "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS) + r"|Sept)\.?"
 _NTH = "(?:st|nd|rd|th)"
 _ERA = r"(?:\ (?P<era>BCE?\b|B\.C\.(?:E\.)?)|\ (?:AD|CE)\b)"
-_DIGITS = r"\d{1,3}(?:[,\ \u00a0\u202f\u2009']\d{3})+(?:\.\d+)?|\d{1,3}(?:\.\d{3}){2,}|\d{1,18}(?:\.\d+|,\d\d?)?"
+_GROUPED = r"\d{1,3}(?:[,\ \u00a0\u202f\u2009']\d{3}){1,6}(?:\.\d{1,18})?"
+_DIGITS = _GROUPED + r"|\d{1,3}(?:\.\d{3}){2,6}|\d{1,18}(?:\.\d{1,18}|,\d\d?)?"
 _PATTERN = re.compile(
     rf"""(?<![\w.,/])(?:
         (?P<iso>\d{{4}})[-/](?P<iso_month>0[1-9]|1[0-2])(?:[-/](?P<iso_day>[0-3]\d))?

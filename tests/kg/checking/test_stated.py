@@ -44,7 +44,9 @@ def test_what_is_found_lies_in_order_within_the_text(pieces):
         done = stated.end
 
 
-@pytest.mark.parametrize("text", ["the X200", "on 3 October", "version 1.2.3.4", "a man", "May flowers"])
+@pytest.mark.parametrize(
+    "text", ["the X200", "on 3 October", "version 1.2.3.4", "a man", "May flowers", "1" + ",000" * 200]
+)
 def test_parts_of_names_and_days_without_a_year_are_not_values(text):
     assert find_stated(text) == []
 

@@ -1,10 +1,11 @@
+import shutil
 import subprocess
 import sys
 
 import msgspec
 import pytest
 
-from kgtoolkit import Document, InputError, Workspace, sample
+from kgtoolkit import Document, InputError, NotReadyError, Workspace, sample
 from kgtoolkit.cli import main
 
 WRONG = "Bob Dylan was born in Chicago."
@@ -74,7 +75,7 @@ def test_an_edit_changes_the_next_verdict_and_new_entities_are_checked(trained_c
 
 def test_an_override_changes_the_next_verdict_until_it_is_reset(trained_copy, capsys):
     with pytest.raises(SystemExit):
-        main(["relations", "place of birth", "--values", "partial", "-w", str(trained_copy.path)])
+        main(["-w", str(trained_copy.path), "relations", "place of birth", "--values", "partial"])
     assert "partial list" in capsys.readouterr().out
     assert claims(trained_copy, WRONG)["Chicago"].reason == "list may be partial"
     assert trained_copy.override("place of birth", reset=True).values == "one"
@@ -142,3 +143,11 @@ def test_a_corpus_alone_gives_the_topic_score(tmp_path, tiny_encoder):
 def test_the_demo_leaves_a_workspace_with_other_work_alone(trained):
     with pytest.raises(InputError, match="holds your own work"):
         trained.demo()
+
+
+def test_a_model_refuses_a_graph_that_it_was_not_trained_on(trained_copy, tmp_path):
+    shutil.rmtree(trained_copy.graph_folder)
+    (tmp_path / "other.csv").write_text("subject,relation,object\nBob Dylan,place of birth,Chicago\n")
+    Workspace(trained_copy.path).ingest(tmp_path / "other.csv")
+    with pytest.raises(NotReadyError):
+        Workspace(trained_copy.path).score(WRONG)
