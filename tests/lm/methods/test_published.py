@@ -151,3 +151,17 @@ def test_an_outside_package_registers_the_recipe_in_the_docs(workspace, tiny_enc
     train(workspace, tiny_encoder, "mine", epochs=0.3)
     result = workspace.score("Bob Dylan was born in Chicago.", "mine")[0]
     assert result.topic_anomaly is None and len(result.mentions) == 2
+
+
+@pytest.mark.parametrize("family", ["distilbert", "roberta"])
+def test_other_families_of_encoder_train_and_read_past_their_positions(tmp_path, tiny_encoder, family):
+    from transformers import AutoConfig, AutoModel, AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(tiny_encoder)
+    shape = {"hidden_size": 16, "num_attention_heads": 2, "num_hidden_layers": 1, "max_position_embeddings": 40}
+    AutoModel.from_config(AutoConfig.for_model(family, vocab_size=len(tokenizer), **shape)).save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    workspace = Workspace(tmp_path / "workspace")
+    train(workspace, str(tmp_path), "date", epochs=0.2)
+    short, long = workspace.score([LINES[0], " ".join(LINES[:5])])
+    assert 0 < short.anomaly != long.anomaly < 1
