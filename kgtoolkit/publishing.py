@@ -1,4 +1,4 @@
-"""Folders that change all at once: a version is written aside, then a pointer is swapped to it."""
+"""Files and folders that change all at once: a version is written aside, then swapped in."""
 
 import os
 import shutil
@@ -24,16 +24,26 @@ def read_record(path: Path, record: type[T]) -> T:
         raise InputError(f"{path}: {error}") from None
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def _flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a path to write, which takes this one's place if the block ends well."""
     aside = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
     try:
-        with aside.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
+        yield aside
+        _flush(aside)
         aside.replace(path)
     finally:
         aside.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    with replacing(path) as aside:
+        aside.write_bytes(data)
 
 
 def current(folder: Path) -> Path | None:
@@ -61,8 +71,7 @@ def publish(folder: Path) -> Iterator[Path]:
             yield version
             for path in version.rglob("*"):
                 if path.is_file():
-                    with path.open("rb+") as file:
-                        os.fsync(file.fileno())
+                    _flush(path)
             write_atomically(folder / POINTER, version.name.encode())
         finally:
             for stale in set(folder.glob("v-*")) - {previous, current(folder)}:

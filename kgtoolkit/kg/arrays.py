@@ -1,10 +1,21 @@
-"""Between Arrow and NumPy. `pyarrow.array` and `to_numpy` import pandas, which would slow a cold start."""
+"""Searching arrays, and moving them between Arrow and NumPy.
+
+`pyarrow.array` and `to_numpy` import pandas, which would slow a cold start.
+"""
 
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+
+
+def find(ordered: NDArray[Any], values: NDArray[Any]) -> NDArray[np.int64]:
+    """Where each value is in a sorted array; -1 if it is not."""
+    if not len(ordered):
+        return np.full(np.shape(values), -1)
+    places = np.searchsorted(ordered, values).clip(max=len(ordered) - 1)
+    return np.where(ordered[places] == values, places, -1)
 
 
 def to_numpy(column: pa.Array | pa.ChunkedArray) -> NDArray[Any]:

@@ -2,7 +2,6 @@
 
 import csv
 import re
-import uuid
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -15,6 +14,7 @@ from kgtoolkit.kg.explore import as_networkx
 from kgtoolkit.kg.lookup import Fact, described
 from kgtoolkit.kg.stores.stored import StoredGraph
 from kgtoolkit.progress import bar
+from kgtoolkit.publishing import replacing
 from kgtoolkit.tables import inert
 
 Batches = Iterable[list[Fact]]
@@ -87,12 +87,9 @@ def write(path: Path, batches: Batches) -> int:
             sizes.append(len(facts))
             yield facts
 
-    aside = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
     try:
-        _WRITERS[path.suffix.lower()](aside, counted())  # type: ignore[operator]
-        aside.replace(path)
+        with replacing(path) as aside:
+            _WRITERS[path.suffix.lower()](aside, counted())  # type: ignore[operator]
     except OSError as error:
         raise InputError(f"{path}: cannot be written ({error.strerror or error})") from None
-    finally:
-        aside.unlink(missing_ok=True)
     return sum(sizes)

@@ -12,6 +12,7 @@ import torch
 from numpy.typing import NDArray
 
 from kgtoolkit.errors import InputError
+from kgtoolkit.kg.arrays import find
 from kgtoolkit.kg.embeddings.calibration import Calibration, calibrate
 from kgtoolkit.kg.embeddings.learner import make_learner
 from kgtoolkit.kg.embeddings.ranking import Ranking, relation_kinds, summarise
@@ -19,7 +20,7 @@ from kgtoolkit.kg.embeddings.recipes import DEFAULT_MODEL, recipe_of
 from kgtoolkit.kg.embeddings.report import Action, Embedded, Ranks, Space
 from kgtoolkit.kg.embeddings.spaces import Spaces
 from kgtoolkit.kg.embeddings.training import Checkpoint, Run
-from kgtoolkit.kg.embeddings.triples import Mask, Rows, Triples, find, read_keys
+from kgtoolkit.kg.embeddings.triples import Mask, Rows, Triples, read_keys
 from kgtoolkit.kg.embeddings.updating import focus, inherit
 from kgtoolkit.kg.embeddings.vectors import Vectors
 from kgtoolkit.kg.store import Store

@@ -11,6 +11,7 @@ from kgtoolkit.kg.arrays import from_numpy
 from kgtoolkit.kg.embeddings.neighbours import Matrix
 from kgtoolkit.kg.embeddings.vectors import Vectors
 from kgtoolkit.kg.store import Keys, Store
+from kgtoolkit.publishing import replacing
 
 _AT_ONCE = 1 << 16
 
@@ -40,8 +41,6 @@ def export(vectors: Vectors, path: Path, relations: bool) -> int:
         raise InputError(f"{path}: the name must end in {' or '.join(WRITERS)}")
     triples = vectors.triples
     keys, matrix = (triples.relations, vectors.directed[::2]) if relations else (triples.entities, vectors.matrix)
-    partial = path.with_name(f"{path.name}.partial")
-    with partial.open("wb") as file:
+    with replacing(path) as aside, aside.open("wb") as file:
         write(file, vectors.store, keys, matrix)
-    partial.replace(path)
     return len(keys)

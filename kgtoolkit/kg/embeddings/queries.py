@@ -7,9 +7,8 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from kgtoolkit.errors import InputError, NotReadyError
-from kgtoolkit.kg.arrays import to_numpy
+from kgtoolkit.kg.arrays import find, to_numpy
 from kgtoolkit.kg.embeddings.report import Ranked
-from kgtoolkit.kg.embeddings.triples import find
 from kgtoolkit.kg.embeddings.vectors import Vectors
 from kgtoolkit.kg.lookup import labels
 from kgtoolkit.kg.store import Keys

@@ -4,10 +4,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from kgtoolkit.kg.arrays import ranges
+from kgtoolkit.kg.arrays import find, ranges
 from kgtoolkit.kg.embeddings.learner import Learner
 from kgtoolkit.kg.embeddings.report import Ranks
-from kgtoolkit.kg.embeddings.triples import Rows, both_ways, find
+from kgtoolkit.kg.embeddings.triples import Rows, both_ways
 from kgtoolkit.progress import track
 
 SCORES_AT_ONCE = 1 << 22

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kgtoolkit.errors import InputError
-from kgtoolkit.kg.arrays import to_numpy
+from kgtoolkit.kg.arrays import find, to_numpy
 from kgtoolkit.kg.store import Keys, Store
 
 Rows = NDArray[Any]
@@ -18,14 +18,6 @@ Rows = NDArray[Any]
 Mask = NDArray[np.bool_]
 
 _MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0xD6E8FEB86659FD93], np.uint64)
-
-
-def find(ordered: NDArray[Any], values: NDArray[Any]) -> NDArray[np.int64]:
-    """Where each value is in a sorted array; -1 if it is not."""
-    if not len(ordered):
-        return np.full(np.shape(values), -1)
-    places = np.searchsorted(ordered, values).clip(max=len(ordered) - 1)
-    return np.where(ordered[places] == values, places, -1)
 
 
 def fingerprints(keys: NDArray[Any]) -> NDArray[np.uint64]:

@@ -3,9 +3,10 @@
 import numpy as np
 import torch
 
+from kgtoolkit.kg.arrays import find
 from kgtoolkit.kg.embeddings.learner import Learner
 from kgtoolkit.kg.embeddings.neighbours import from_neighbours
-from kgtoolkit.kg.embeddings.triples import Mask, Rows, Triples, both_ways, find
+from kgtoolkit.kg.embeddings.triples import Mask, Rows, Triples, both_ways
 from kgtoolkit.kg.embeddings.vectors import Vectors
 
 MOVES_FROM = 0.02

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from kgtoolkit.kg.arrays import to_numpy
+from kgtoolkit.kg.arrays import find, to_numpy
 from kgtoolkit.kg.embeddings.calibration import Calibration
 from kgtoolkit.kg.embeddings.neighbours import Matrix, from_neighbours
 from kgtoolkit.kg.embeddings.recipes import RECIPES
 from kgtoolkit.kg.embeddings.spaces import Saved
-from kgtoolkit.kg.embeddings.triples import Mask, Triples, find
+from kgtoolkit.kg.embeddings.triples import Mask, Triples
 from kgtoolkit.kg.store import Keys, Store
 
 INCOMING = 50

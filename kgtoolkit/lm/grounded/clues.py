@@ -73,6 +73,15 @@ class Clues:
             names = frozenset(_WORD.findall(f"{node.label} {node.description}".lower()))
             self._profiles[node.key] = _Profile(near[part], weights[:, part], types[part], vector, traits, names)
 
+    def subject_matter(self, section: Section, size: int) -> Floats:
+        """(1, size): the sum of the named entities' vectors, padded or cut to fit. One more view of the topic."""
+        total = np.zeros((1, size), np.float32)
+        for mention in section.mentions:
+            if mention.key >= 0:
+                vector = self._profiles[mention.key].vector[:size]
+                total[0, : len(vector)] += vector
+        return total
+
     def plausibility(self, readings: Sequence[Reading]) -> list[float]:
         """What the embeddings make of each claim; NaN where they cannot say."""
         vectors = self._knowledge.vectors

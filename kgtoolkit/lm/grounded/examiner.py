@@ -135,7 +135,8 @@ class _Checker:
             decide(section, found, self.comparer)
             own = list(islice(plausible, len(found)))
             clues = self.clues.of(section, read.swapped, found, own) if section.mentions else None
-            examined.append(Examined(section, read.topic, found, clues))
+            topic = np.concatenate([read.topic, self.clues.subject_matter(section, read.topic.shape[1])])
+            examined.append(Examined(section, topic, found, clues))
         self.view.load({relation for reading in flat for _, relation, _ in reading.comparison.evidence})
         return examined
 

@@ -17,17 +17,18 @@ from kgtoolkit.lm.grounded.sections import KINDS, LAYOUTS
 WIDTH = 128
 PAIR_WIDTH = 256
 LEAD_TOKENS = 24
+OPENING_TOKENS = 12
 
 
 class Outputs(NamedTuple):
-    topic: Tensor  # (sections, 3, hidden): the mean of all tokens, the mean of the lead, and the first token
+    topic: Tensor  # (sections, views, hidden): the mean of all tokens, then views of the section's start
     relations: Tensor  # (pairs, relations): logits
     negated: Tensor  # (pairs,): logits
     swapped: Tensor  # (mentions,): logits
 
 
 class Reader(nn.Module):
-    """The first `frozen` layers stay as pretrained, and the topic is read there, so training cannot blur it."""
+    """The first `frozen` layers stay as pretrained. Most of the topic is read there, where training cannot blur it."""
 
     def __init__(self, encoder: PreTrainedModel, frozen: int, relations: int, classes: int) -> None:
         super().__init__()
@@ -54,7 +55,8 @@ class Reader(nn.Module):
         states = self.encoder(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states
         plain = states[self.frozen].float()  # (sections, tokens, hidden)
         weights = torch.ones_like(plain[..., :1]) if mask is None else mask[..., None].float()
-        means = [(plain * weights)[:, :n].sum(1) / weights[:, :n].sum(1) for n in (None, LEAD_TOKENS)]
+        pooled = ((plain, None), (plain, LEAD_TOKENS), (plain, OPENING_TOKENS), (states[-1], OPENING_TOKENS))
+        means = [(state[:, :n] * weights[:, :n]).sum(1) / weights[:, :n].sum(1) for state, n in pooled]
 
         tokens = self.token(states[-1]).flatten(0, 1).float()  # (all tokens, WIDTH)
         totals = F.pad(tokens.cumsum(0), (0, 0, 1, 0))

@@ -122,7 +122,7 @@ def _train_on_graph(
     examined = [part for parts in tuning.examine_all(examiner, held, "Reading held-out text") for part in parts]
     model = replace(model, relations=tuning.observe(model.relations, examined, comparer))
     topical = len(documents) >= LEAST_DOCUMENTS
-    topic = _fit_topic(examiner, taught, views=3) if topical else None
+    topic = _fit_topic(examiner, taught) if topical else None
     if documents and not topical:
         say(f"The topic score is off: it needs a corpus of at least {LEAST_DOCUMENTS} documents.")
 
@@ -157,7 +157,7 @@ def _save_reader(reader: Reader, tokenizer: Tokenizer, folder: Path) -> None:
     export(reader, example, folder / READER, free=(0, 1))
 
 
-def _fit_topic(examiner: Examiner, documents: list[Document], views: int) -> Topic:
+def _fit_topic(examiner: Examiner, documents: list[Document], views: int | None = None) -> Topic:
     examined = tuning.examine_all(examiner, documents[:TOPIC_DOCUMENTS], "Learning the topics")
     return Topic.fit(np.stack([topic_of(parts)[:views] for parts in examined]))
 
