@@ -177,7 +177,7 @@ class Embedding:
             thinning = math.isqrt(self.learner.slowness)
             sample = np.random.default_rng(0).permutation(valid)[: max(MAX_HELD // thinning, ENOUGH)]
             validation = self._ranking(sample, CHECK_CANDIDATES // thinning)
-        run = hashlib.sha256(repr((self.recipe, epochs, self.seed, self.old and self.old.summary)).encode())
+        run = hashlib.sha256(repr((self.recipe, float(epochs), self.seed, self.old and self.old.summary)).encode())
         for array in (self.triples.fingerprints, held):
             run.update(array.data)
         checkpoint = Checkpoint(self.spaces.checkpoint, run.hexdigest())

@@ -14,7 +14,6 @@ from kgtoolkit.kg.embeddings.learner import Learner
 from kgtoolkit.kg.embeddings.ranking import Ranking
 from kgtoolkit.kg.embeddings.triples import Rows
 from kgtoolkit.progress import bar
-from kgtoolkit.publishing import replacing
 
 COOLING = 0.5
 """The last share of a run, over which the rate falls to zero."""
@@ -35,8 +34,9 @@ class Checkpoint:
     """Names the data and the settings. The checkpoint of another run is ignored."""
 
     def save(self, learner: Learner, step: int) -> None:
-        with replacing(self.path) as aside:
-            save_file(learner.state(), aside, {"run": self.run, "step": str(step)})
+        aside = self.path.with_suffix(".part")  # always this name, so that killed runs do not pile up gigabytes
+        save_file(learner.state(), aside, {"run": self.run, "step": str(step)})
+        aside.replace(self.path)
 
     def load(self, learner: Learner) -> int:
         """Returns the number of steps behind the weights, 0 if there are none."""
