@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from msgspec import structs
 
-from kgtoolkit.kg.arrays import to_numpy
+from kgtoolkit.kg.arrays import distinct, to_numpy
 from kgtoolkit.kg.ingest.names import combine_names
 from kgtoolkit.kg.ingest.staging import Parts, connect
 from kgtoolkit.kg.store import Keys
@@ -28,6 +28,7 @@ from kgtoolkit.progress import track
 
 _ALL = 1 << 40
 _ID_ROWS = 1 << 20
+"""So many ids take little memory."""
 _FACT_ORDER = ", ".join(f'"{name}" {"DESC" if way == "descending" else "ASC"}' for name, way in FACT_ORDER)
 _FACT_COLUMNS = ", ".join(f'"{name}"' for name in STORED_FACTS.names)
 
@@ -110,7 +111,7 @@ class _Merge:
             CREATE TABLE mentioned AS SELECT id, bool_or(is_relation) AS is_relation FROM (
                 SELECT id, is_relation FROM current_names
                 UNION ALL SELECT redirect, false FROM current_names WHERE redirect IS NOT NULL
-                UNION ALL SELECT subject, false FROM current_statements
+                UNION ALL SELECT DISTINCT subject, false FROM current_statements
                 UNION ALL SELECT DISTINCT relation, true FROM current_statements
                 UNION ALL SELECT value, false FROM current_statements WHERE kind = 0
             ) GROUP BY id ORDER BY is_relation DESC, strlen(id), id;
@@ -161,17 +162,17 @@ class _Merge:
                 if(n.is_relation AND source = 'guess', -2, position) AS position  -- "made by" beats "madeBy"
             FROM current_names n JOIN ids USING (id) JOIN bits USING (source) WHERE redirect IS NULL""",
         )
-        step(
-            "new_facts",
-            """SELECT s.home AS subject, r.home AS relation, kind, value, rank, start, "end", "at", bit AS sources
+        facts = """SELECT s.home AS subject, r.home AS relation, kind, value, rank, start, "end", "at", bit AS sources
             FROM current_statements f JOIN bits USING (source)
-            JOIN (FROM ids WHERE is_relation) r ON r.id = f.relation JOIN ids s ON s.id = f.subject""",
-        )
+            JOIN (FROM ids WHERE is_relation) r ON r.id = f.relation JOIN ids s ON s.id = f.subject"""
+        if self.size > _ID_ROWS:  # each join holds them all
+            step("new_facts", facts)
+            facts = "FROM new_facts"
         step(
             "new_facts",
-            """SELECT subject, relation, kind, coalesce(home, -1) AS object, if(kind = 0, NULL, value) AS literal,
+            f"""SELECT subject, relation, kind, coalesce(home, -1) AS object, if(kind = 0, NULL, value) AS literal,
                 rank, start, "end", "at", sources
-            FROM new_facts LEFT JOIN ids ON id = if(kind = 0, value, NULL)""",
+            FROM ({facts}) LEFT JOIN ids ON id = if(kind = 0, value, NULL)""",
         )
         if self.size > SEGMENT:
             step("new_names", f"FROM new_names ORDER BY key // {SEGMENT}")
@@ -233,8 +234,8 @@ class _Merge:
                 LEFT JOIN (SELECT key, bit_or(sources) AS mask FROM new_names WHERE whole AND key {within} GROUP BY key)
                 USING (key) LEFT JOIN moved USING (key)""")
             facts = self._facts(within)
-            entities = self._entities(within, facts)
-            subjects = np.unique(to_numpy(facts["subject"])).astype(np.int64)
+            subjects = distinct(to_numpy(facts["subject"]))
+            entities = self._entities(within, subjects)
             if len(known):
                 entities, subjects = self._differing(entities, facts)
                 facts = facts.filter(np.isin(to_numpy(facts["subject"]), subjects))
@@ -242,13 +243,14 @@ class _Merge:
             replaced = int(np.isin(to_numpy(old_facts["subject"]), subjects).sum())
             before = count(old_entities.filter(np.isin(known, keys)), replaced)
             self.difference += count(entities, len(facts)) + Counts(-before.entities, -before.relations, -before.facts)
-            if len(changed := np.union1d(keys, subjects)):
+            if len(changed := distinct(np.sort(np.append(keys, subjects)))):
                 listed = self.changed is not None and len(self.changed) + len(changed) <= MAX_LISTED
                 self.changed = [*(self.changed or ()), *changed.tolist()] if listed else None
                 yield Change(entities, subjects, facts)
 
     def _facts(self, within: str) -> pa.Table:
-        return self._fetch(f"""
+        self._db.execute(f"""
+            CREATE OR REPLACE VIEW stated AS
             WITH facts AS (
                 SELECT old_facts.* REPLACE (sources & ~mask AS sources) FROM old_facts JOIN dropped ON key = subject
                 WHERE sources & ~mask <> 0
@@ -256,13 +258,19 @@ class _Merge:
             ), resolved AS (
                 SELECT facts.* REPLACE (coalesce(home, object) AS object) FROM facts LEFT JOIN moved ON key = object
             )
-            SELECT subject, relation, kind, object, literal, max(rank) AS rank, start, "end", "at",
-                bit_or(sources) AS sources
+            SELECT *, (hash(subject, relation, object, literal) >> 32)::UINTEGER AS mark
             FROM resolved f ANTI JOIN removed r ON f.subject = r.subject AND f.relation = r.relation
-                AND f.object = r.object AND coalesce(literal, '') = text
-            GROUP BY ALL ORDER BY {_FACT_ORDER}""").cast(STORED_FACTS)
+                AND f.object = r.object AND coalesce(literal, '') = text""")
+        # Grouping costs more than sorting, and few facts are stated twice: only those that share a hash are grouped.
+        marks = np.sort(to_numpy(self._fetch("SELECT mark FROM stated")["mark"]))
+        self._load("repeated", mark=marks[1:][marks[1:] == marks[:-1]])
+        return self._fetch(f"""
+            SELECT {_FACT_COLUMNS} FROM stated ANTI JOIN repeated USING (mark)
+            UNION ALL SELECT subject, relation, kind, object, literal, max(rank), start, "end", "at", bit_or(sources)
+            FROM stated SEMI JOIN repeated USING (mark) GROUP BY ALL
+            ORDER BY {_FACT_ORDER}""").cast(STORED_FACTS)
 
-    def _entities(self, within: str, facts: pa.Table) -> pa.Table:
+    def _entities(self, within: str, subjects: Keys) -> pa.Table:
         guess = self.manifest.bit(GUESS)
         self._db.execute(f"""
             CREATE OR REPLACE TABLE sayings AS
@@ -281,7 +289,7 @@ class _Merge:
             SELECT key FROM sayings GROUP BY key HAVING count(*) > 1 OR count(said) > 0""")
         several = self._fetch("FROM sayings SEMI JOIN several USING (key) ORDER BY key, position")
         self._db.register("combined", combine_names(several, self.manifest))
-        self._load("gone", key=self._gone(within, facts))
+        self._load("gone", key=self._gone(within, subjects))
         return self._fetch(f"""
             WITH named AS (
                 SELECT * EXCLUDE (position, mask) FROM sayings ANTI JOIN several USING (key) UNION ALL FROM combined
@@ -293,12 +301,12 @@ class _Merge:
             FROM old FULL JOIN new USING (key) LEFT JOIN named USING (key) LEFT JOIN moved USING (key)
             ORDER BY key""").cast(STORED_ENTITIES)
 
-    def _gone(self, within: str, facts: pa.Table) -> Keys:
+    def _gone(self, within: str, subjects: Keys) -> Keys:
         """What an exhaustive source has deleted, and no other source speaks of."""
         unnamed = self._fetch(f"""
             SELECT key FROM old_entities WHERE sources <> 0 AND sources & ~{self._exhaustive} = 0 AND NOT is_relation
             AND key NOT IN (SELECT home FROM ids WHERE home {within})""")
-        keys = np.setdiff1d(to_numpy(unnamed["key"]), to_numpy(facts["subject"]))
+        keys = np.setdiff1d(to_numpy(unnamed["key"]), subjects, assume_unique=True)
         incoming = self._store.stored_facts_to(keys, _ALL)
         return np.setdiff1d(keys, to_numpy(incoming["object"])[to_numpy(incoming["sources"]) & ~self._exhaustive != 0])
 

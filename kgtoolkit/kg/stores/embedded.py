@@ -57,7 +57,10 @@ class _Rows:
 
     @staticmethod
     def write(path: Path, table: pa.Table, values: NDArray[np.integer]) -> None:
-        order = np.argsort(values, kind="stable").astype(np.int32)
+        index = values.astype(np.int64) << 31  # with the row in the low bits: far quicker than a stable argsort
+        index |= np.arange(len(values), dtype=np.int32)
+        index.sort()
+        order = index.astype(np.int32) & 0x7FFFFFFF
         table = table.append_column("index_value", from_numpy(values[order]))
         table = table.append_column("index_row", from_numpy(order)).combine_chunks()
         with path.open("wb") as file:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from kgtoolkit.kg.arrays import from_numpy, from_strings, joined, to_numpy
+from kgtoolkit.kg.arrays import distinct, from_numpy, from_strings, joined, to_numpy
 from kgtoolkit.kg.store import ENTITIES, FACTS, Keys
 from kgtoolkit.kg.stores.manifest import EDIT, Counts, Manifest
 
@@ -158,8 +158,8 @@ class StoredGraph(ABC):
                 yield from self._shown(facts.slice(offset, _SCAN_ROWS), columns).to_batches()
 
     def _valid(self, keys: Sequence[int] | Keys) -> Keys:
-        distinct = np.unique(np.asarray(keys, np.int64))
-        return distinct[(distinct >= 0) & (distinct < self.size())]
+        ordered = distinct(np.sort(np.asarray(keys, np.int64), axis=None))
+        return ordered[(ordered >= 0) & (ordered < self.size())]
 
     def _shown(self, facts: pa.Table, columns: Sequence[str] = FACTS.names) -> pa.Table:
         if "source" in columns:
