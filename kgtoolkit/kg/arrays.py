@@ -49,3 +49,8 @@ def ranges(starts: NDArray[np.int64], ends: NDArray[np.int64]) -> NDArray[np.int
     """Every position from each start up to its end."""
     lengths = ends - starts
     return np.repeat(ends - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
+
+
+def distinct(ordered: NDArray[Any]) -> NDArray[np.int64]:
+    """`np.unique` for numbers that are sorted already."""
+    return np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]).astype(np.int64)
