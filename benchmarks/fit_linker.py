@@ -1,6 +1,7 @@
 """Fits the linker's default weights and English word tables, and writes them into the package.
 
 python benchmarks/fit_linker.py ../shared/data
+python benchmarks/fit_linker.py ../shared/data ranker  # the weights alone, after one whole run
 """
 
 import json
@@ -29,10 +30,12 @@ from kgtoolkit.linking.words import name_hashes, short
 
 PRIOR = json.loads((linking_data.HERE / "fit_linker_prior.json").read_text())
 """Weights set by reasoning. The fit is drawn towards them, and they stand where the data says nothing."""
-HIDDEN, STEPS, PULL, DECAY = 32, 400, 8.0, 16.0
+HIDDEN, STEPS, PULL, DECAY = 32, 400, 8.0, 12.0
 
 CLAIMS = [
     "{city} lies in {country}.",
+    "{city} is in {region}.",
+    "{surname} was born in {country}.",
     "{city} is a town in {country}.",
     "{city} is the capital of {country}.",
     "The largest city of {country} is {city}.",
@@ -48,12 +51,13 @@ Example = tuple[Array, Array, float]  # (options, features), whether each option
 
 
 def examples(
-    linker: Linker, documents: Sequence[Document], lessons: Lessons, weight: float, unlinked: float
+    linker: Linker, documents: Sequence[Document], lessons: Lessons, weight: float, unlinked: float, exact: bool = False
 ) -> Iterator[Example]:
     """The mentions that the documents' links label, found with the links hidden.
 
     `unlinked` is how surely a name with no link is no entity's: 1 where the labels are complete. Wikipedia's editors
     link what is little known at least once, so there it holds for names that the article never links.
+    `exact` links say what a name means, where a hyperlink may lead to a related topic.
     """
     index, _ = linker.refresh()
     for document in documents:
@@ -89,7 +93,7 @@ def examples(
                 # Wikipedia links a nationality to the country, its people or its culture, as the editor pleases.
                 language = right.any() and link.entity.endswith("language")
                 clear = not demonyms.any() or (right & demonyms).any() or language
-                if unlinked == 1 or (clear and (right.any() or is_namesake(text, link.entity))):
+                if unlinked == 1 or exact or (clear and (right.any() or is_namesake(text, link.entity))):
                     yield matrix[rows], right, weight
 
 
@@ -119,10 +123,12 @@ def invented(linker: Linker, count: int) -> list[Document]:
     keys = np.arange(index.size)
     entities = index.entities(keys)
     traits, renown = entities["traits"], fame(entities)
-    places = np.isin(index.entities(entities["type"])["head"], short(name_hashes(["city", "town", "capital"])))
+    heads = index.entities(entities["type"])["head"]
+    places = np.isin(heads, short(name_hashes(["city", "town", "capital"])))
     people = traits & Trait.PERSON.value > 0
     pools = {
         "city": places & (renown > 1.5),
+        "region": np.isin(heads, short(name_hashes(["state", "province", "region"]))) & (renown > 4),
         "country": traits & Trait.NATION.value > 0,
         "person": people & (renown > 2.5),
         "surname": people & (renown > 3.8),
@@ -192,31 +198,37 @@ def fit_ranker(
     linker: Linker, data: Path, abstracts: Sequence[Document], articles: Sequence[Document], own: Sequence[Document]
 ) -> None:
     taught = lessons_of(linker, [*abstracts, *articles[::2]])
+    reviewed = linking_data.reviewed(data, held_out=False)
     found = [
-        *examples(linker, articles, Lessons(), 1, unlinked=0.12),
-        *examples(linker, articles[1::2], taught, 0.5, unlinked=0.12),
+        *examples(linker, reviewed, Lessons(), 5, unlinked=0, exact=True),
+        *examples(linker, articles, Lessons(), 0.6, unlinked=0.12),
+        *examples(linker, articles[1::2], taught, 0.3, unlinked=0.12),
         *examples(linker, swapped(data), Lessons(), 0.3, unlinked=0),
         *examples(linker, own, Lessons(), 3, unlinked=1),
         *examples(linker, own, taught, 2, unlinked=1),
-        *examples(linker, invented(linker, 800), Lessons(), 0.7, unlinked=0),
+        *examples(linker, invented(linker, 1200), Lessons(), 0.8, unlinked=0),
     ]
     ranker.WEIGHTS.write_bytes(msgspec.json.encode(fit_weights(found)).replace(b"],", b"],\n") + b"\n")
     ranker.default_ranker.cache_clear()
 
 
-def main(data: Path) -> None:
+def main(data: Path, ranker_only: bool) -> None:
     linker = linking_data.wikifacts(data).linker
     abstracts = linking_data.texts(data / "wikifacts/train.jsonl.gz")
     articles = linking_data.articles(data)
-    paragraphs = [paragraph for article in articles for paragraph in linking_data.paragraphs(article)]
-    vocabulary = context.word_vectors(linker, abstracts + paragraphs)
-    cases = context.case_counts(abstracts + paragraphs).arrays("cases")
-    # The ranker must weigh the vectors on text that they were not fitted to.
-    linker.refresh()[0].language.fitted = cases | context.fit(linker, abstracts, vocabulary)
     own = [document for group in linking_data.sentences(held_out=False).values() for document in group]
+    paragraphs = [paragraph for article in articles for paragraph in linking_data.paragraphs(article)]
+    # The ranker must weigh the vectors on text that they were not fitted to.
+    unseen = linking_data.WORK / "linking-vectors-of-abstracts.npz"
+    if not ranker_only:
+        vocabulary = context.word_vectors(linker, abstracts + paragraphs)
+        cases = context.case_counts(abstracts + paragraphs).arrays("cases")
+        np.savez(unseen, **cases, **context.fit(linker, abstracts, vocabulary))
+    linker.refresh()[0].language.fitted = dict(np.load(unseen))
     fit_ranker(linker, data, abstracts, articles, own)
-    np.savez(RESOURCES / "en.npz", **cases, **context.fit(linker, abstracts + paragraphs + 3 * own, vocabulary))
+    if not ranker_only:
+        np.savez(RESOURCES / "en.npz", **cases, **context.fit(linker, abstracts + paragraphs + 3 * own, vocabulary))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), sys.argv[2:] == ["ranker"])

@@ -35,6 +35,18 @@ def articles(data: Path) -> list[Document]:
     return [from_extracted(record) for record in records(data / "wikipedia/wikiextractor-links.jsonl.gz")]
 
 
+def reviewed(data: Path, held_out: bool) -> list[Document]:
+    """Abstracts and articles whose links are a labelled sample of their doubtful names. The rest is unlabelled."""
+    links: dict[str, list[Link]] = {}
+    for line in (HERE / "linking_reviewed.tsv").read_text(encoding="utf-8").splitlines():
+        if not line.startswith("#"):
+            document, start, end, entity = line.split("\t")
+            links.setdefault(document, []).append(Link(int(start), int(end), entity))
+    known = {document.id: document.text for document in texts(data / "wikifacts/train.jsonl.gz") + articles(data)}
+    chosen = (name for number, name in enumerate(links) if (number % 3 == 0) == held_out)
+    return [Document(name, known[name], tuple(links[name])) for name in chosen]
+
+
 def paragraphs(article: Document) -> Iterator[Document]:
     for line in re.finditer(r".{80,}", article.text):
         start, end = line.span()

@@ -15,6 +15,7 @@ from kgtoolkit.linking.index import NameIndex
 from kgtoolkit.linking.indexing import LONGEST_NAME, Kind, Trait
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.lessons import ANCHOR, Lessons
+from kgtoolkit.linking.phrases import with_regions, with_titles
 from kgtoolkit.linking.ranker import default_ranker
 from kgtoolkit.linking.reading import Reading
 from kgtoolkit.linking.references import Choice, References
@@ -118,6 +119,8 @@ class Batch:
             nouns,
             options.has(Trait.PERSON),
             options.names["tail"],
+            evidence.place,
+            evidence.inside,
         )
         rows = zip(
             *(column[best].tolist() for column in columns),
@@ -126,12 +129,13 @@ class Batch:
             linked.tolist(),
             strict=True,
         )
-        for span, key, chance, concept, person, tail, how, known, sure in rows:
+        for span, key, chance, concept, person, tail, place, inside, how, known, sure in rows:
             choice = self.choices[span]
             if sure:
                 form: Form = "concept" if concept else "demonym" if how == Kind.DEMONYM else "name"
                 choice.key, choice.confidence, choice.form = key, chance, form
                 choice.person, choice.established, choice.tail = person, known, tail
+                choice.place, choice.inside = place, inside
 
         places = np.arange(len(order)) - np.flatnonzero(leads)[leads.cumsum() - 1]
         places -= linked[leads.cumsum() - 1]
@@ -161,10 +165,11 @@ class Batch:
         traits = self.index.entities(np.array([region.key for _, region, _ in places], np.int64))["traits"]
         for (place, region, whole), trait in zip(places, traits.tolist(), strict=True):
             if place.form == "name" and region.last == whole and not trait & Trait.NATION:
-                place.last, region.last = region.last, region.first
+                place.last, place.inside, region.last = region.last, region.inside, region.first
 
-    def mentions(self) -> list[list[Mention]]:
+    def mentions(self, phrases: bool = False) -> list[list[Mention]]:
         reading, words = self.reading, self.reading.words
+        phrases = phrases and not self.concepts
         if self.choices and not self.concepts:
             self._rejoin_places()
         chosen = [[choice for choice in choices if choice.first < choice.last] for choices in self._by_document()]
@@ -172,6 +177,8 @@ class Batch:
             references = References(reading)
             for choice in choices:
                 references.follow(choice)
+            if phrases:
+                choices[:] = with_titles(reading, with_regions(reading, self.index, choices))
         keys = sorted(
             {choice.key for choice in self.choices} | {fixed.key for fixed in self.fixed if fixed.key is not None}
         )

@@ -21,6 +21,7 @@ _NEAR = 4  # words
 # How much of each feature is the mean over a name's mentions.
 _POOLED = dict.fromkeys(("cue_fit", "cue_fit_single", "overlap_near", "inside", "outside", "outside_fame"), 0.4)
 _POOLED |= dict.fromkeys(("overlap", "topic_fit", "points_to", "pointed_at", "stranger"), 0.6)
+_POOLED |= dict.fromkeys(("town_as_team", "nation_as_team", "team_cued", "the_person", "quoted_person_or_place"), 0.3)
 
 
 class Evidence:
@@ -34,6 +35,8 @@ class Evidence:
         self.passages = reading.passages[self.first]
         self.hashes = reading.words.span_hashes(spans.first, spans.whole)
         self.fame, self.uses = fame(options.entities), np.log1p(options.entities["uses"])
+        self.closed = np.where(options.has(Trait.WIKIDATA), np.log(_OPEN_WORLD / (index.size + 1)).clip(0, 5), 5)
+        self.openness = 1 - self.closed / 5  # how far having few facts makes an entity obscure
         self.spaced = reading.gaps & ~(SPACE | HYPHEN) == 0
         self.noun_follows = after(self.spaced & ~reading.stop & ~reading.number & ~reading.has(Role.AFTER_LANGUAGE))
         self.owners, self.values = index.neighbours(np.where(options.concept, -1, self.keys))
@@ -41,6 +44,12 @@ class Evidence:
         self.descriptors = context.descriptors(
             options.entities, self.kind == Kind.DEMONYM, self.owners, self.neighbours
         )
+        heads = np.column_stack([options.entities["words"][:, :4], index.entities(options.entities["type"])["head"]])
+        things = ~options.has(Trait.PERSON | Trait.WORK) & (self.kind != Kind.DEMONYM)
+        sorts = {sort: things & np.isin(heads, codes).any(axis=1) for sort, codes in index.language.sorts.items()}
+        self.team, self.party = sorts["team"], sorts["party"]
+        self.place = (sorts["place"] | things & options.has(Trait.NATION)) & ~self.team & ~self.party
+        self.inside = np.zeros(len(self.of), bool)  # known once `of_graph` has been asked
 
     def _count(self, values: Array) -> Array:
         return within(values, self.spans.first, self.spans.whole)[self.of]
@@ -71,7 +80,6 @@ class Evidence:
         tails = words.characters[words.ends[self.last - 1]]
         acronym = (flags & (UPPER | LOWER) == UPPER) & ~reading.headline[self.first] & ~np.isin(tails, SIGNS)
         recased = (self._count(reading.capital) < names["capitals"]) & proper
-        closed = np.where(options.has(Trait.WIKIDATA), np.log(_OPEN_WORLD / (self.index.size + 1)).clip(0, 5), 5)
         marked = np.isin(tails, SIGNS) | np.isin(names["tail"], (*SIGNS, ord("!")))
         demonym, forenames = kind == Kind.DEMONYM, reading.forenames[self.first]
         surnames = self.index.surnames[words.hashes[self.last - 1]]
@@ -96,7 +104,7 @@ class Evidence:
             "mentioned": np.log1p(np.maximum(self.lessons.mentions[self.keys] - 1, 0)),
             "linked_so": np.log1p(2 * linked[pair(self.of, self.keys + 1)]),
             "linked_elsewhere": np.log1p(linked[pair(self.of, np.zeros_like(self.of))]),
-            "closed_world": closed
+            "closed_world": self.closed
             * ~(single & silent & reading.common[self.first] & proper & options.has(Trait.WIKIDATA)),
             "single": single,
             "single_fame": single * self.fame,
@@ -107,7 +115,7 @@ class Evidence:
             * np.log1p(entities["facts"] + 2.0 * entities["aliases"] + entities["sitelinks"]),
             "long": size > 2,
             "chance": chance.clip(-12, 6) * ~single,
-            "namesake": (person & ~single) * (chance + 6).clip(0, 10) / (1 + self.fame),
+            "namesake": (person & ~single) * (chance + 6).clip(0, 10) / (1 + self.fame) * self.openness,
             "single_chance": (chance - self.uses).clip(0, 6) * single * ~demonym,
             "personal_name": (personal - self.uses / 2).clip(0, 6) * single * ~demonym,
             "thing_named_like_person": (size == 2)
@@ -167,6 +175,10 @@ class Evidence:
         cued |= (reading.in_sentence(reading.has(Role.ABOUT_LANGUAGE)) > 0)[self.first]
         cued &= ~attributive
         cued |= after(self.spaced & reading.has(Role.AFTER_LANGUAGE) | (reading.gaps == BREAK | SPACE))[self.last - 1]
+        # "An English former player" is a nationality, and "a French word" is not.
+        indefinite = (before(reading.has(Role.INDEFINITE)) & reading.spaced)[self.first]
+        indefinite &= after(self.spaced & ~reading.has(Role.AFTER_LANGUAGE))[self.last - 1]
+        definite = (before(reading.has(Role.ARTICLE)) & reading.spaced)[self.first] & ~cued
         rival = ~demonym & (np.bincount(self.of, demonym)[self.of] > 0)
         spoken = np.bincount(self.of, rival & (self.uses > 2))[self.of] > 0
         return {
@@ -179,6 +191,8 @@ class Evidence:
             "demonym_as_language": demonym & cued & spoken,
             "demonym_before_noun": demonym & attributive,
             "rival_before_noun": rival & attributive,
+            "rival_after_a": rival & indefinite,
+            "rival_after_the": rival & definite,
             "rival_of_demonym": rival & ~cued,
         }
 
@@ -244,6 +258,8 @@ class Evidence:
         inside = np.bincount(owners, find(places, pair(self.of[owners] + 1, values)) >= 0, len(self.of)) > 0
         last_words = short(words.hashes[after(spans.last) - 1])[self.of]
         inside |= asked & (self.options.entities["words"] == last_words[:, None]).any(axis=1)
+
+        self.inside = inside
 
         nations = np.bincount(self.of, self.options.has(Trait.NATION) & (self.kind != Kind.DEMONYM), len(spans.first))
         regions = self.index.qualifiers[self.hashes]

@@ -20,7 +20,6 @@ from kgtoolkit.linking.words import (
     DIGIT,
     HYPHEN,
     LOWER,
-    PERIOD,
     SPACE,
     UPPER,
     Words,
@@ -243,7 +242,11 @@ class Compiler:
         return cores
 
     def _add_clipped(self, words: Words, roles: Array, first: Array, last: Array, keys: Array) -> None:
-        initials = (words.flags & ~ACCENT == UPPER) & (words.ends - words.starts == 1) & (words.gaps[1:] & PERIOD > 0)
+        initials = (
+            (words.flags & ~ACCENT == UPPER)
+            & (words.ends - words.starts == 1)
+            & (words.characters[words.ends] == ord("."))
+        )
         spare = initials | (roles & (Role.LEGAL_FORM | Role.GENERIC) > 0)
         founded = (words.flags[last - 1] == DIGIT) & spare[last - 2]  # "Bologna FC 1909"
         start, end = first.copy(), last - founded

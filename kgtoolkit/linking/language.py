@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from kgtoolkit.linking.arrays import Array, Table
-from kgtoolkit.linking.words import name_hashes
+from kgtoolkit.linking.words import name_hashes, short
 
 RESOURCES = Path(__file__).parent / "resources"
 _CAPITALISES_NOUNS = ("de", "lb")
@@ -34,6 +34,14 @@ class Role(IntEnum):
     GENERIC = 1 << 15
     EXTENSION = 1 << 16
     TEAM = 1 << 17
+    HONORIFIC = 1 << 18
+    LOCATIVE = 1 << 19
+    SPORT = 1 << 20
+    BEFORE_TEAM = 1 << 21
+    AFTER_TEAM = 1 << 22
+    INDEFINITE = 1 << 23
+    POLITICS = 1 << 24
+    CONJUNCTION = 1 << 25
 
 
 def stop_words(code: str) -> list[str]:
@@ -49,9 +57,11 @@ class Language:
     def __init__(self, tag: str) -> None:
         self.code = tag.split("-")[0].lower()
         self.capitalises_nouns = self.code in _CAPITALISES_NOUNS
-        classes = tomllib.loads((RESOURCES / "words.toml").read_text(encoding="utf-8"))
+        classes = tomllib.loads((RESOURCES / "classes.toml").read_text(encoding="utf-8"))
         own = classes.get(self.code, {})
         self.endings: dict[str, list[str]] = own.pop("endings", {})
+        sorts = own.pop("sorts", {})
+        self.sorts = {sort: short(name_hashes(sorts.get(sort, "").split())) for sort in ("place", "team", "party")}
         self._pluralised = tuple(own.pop("pluralised", "").split())
         demonyms = {form: place for name, place in own.pop("demonyms", {}).items() for form in self.with_plural(name)}
         adjectives = name_hashes(list(demonyms))

@@ -74,11 +74,17 @@ class Linker:
             return self._index, self._lessons[1]
 
     def link(
-        self, documents: Sequence[Document], *, concepts: bool = False, spans: Sequence[Sequence[Range]] | None = None
+        self,
+        documents: Sequence[Document],
+        *,
+        concepts: bool = False,
+        phrases: bool = False,
+        spans: Sequence[Sequence[Range]] | None = None,
     ) -> list[list[Mention]]:
         """Each document's mentions, in order and never overlapping.
 
         `concepts` asks for all that a claim can be about: common nouns too, and "Paris, Texas" as two mentions.
+        `phrases` asks instead for whole phrases: "Lyon, France" and "Sir Isaac Newton" as one mention each.
         `spans` are each document's character ranges that another tool has found to be names.
         """
         index, lessons = self.refresh()
@@ -94,7 +100,7 @@ class Linker:
         found: list[list[Mention]] = []
         for batch in _batches(part for _, _, part in parts):
             given = marked[len(found) : len(found) + len(batch)]
-            found += Batch(batch, self.store, index, lessons, concepts, given).mentions()
+            found += Batch(batch, self.store, index, lessons, concepts, given).mentions(phrases)
         mentions: list[list[Mention]] = [[] for _ in documents]
         for (number, at, _), part in zip(parts, found, strict=True):
             mentions[number] += [replace(m, start=m.start + at, end=m.end + at) for m in part] if at else part

@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 
 from kgtoolkit.linking.arrays import Array, borders
+from kgtoolkit.linking.doubts import of_phrase, of_sport, of_text
 from kgtoolkit.linking.features import Evidence
 from kgtoolkit.linking.language import RESOURCES
 
@@ -48,7 +49,9 @@ class Ranker:
             sums = self.matrix @ features
             return chances(evidence.of, sums[0] + self.outputs @ np.tanh(sums[1:] + self.biases))
 
-        alone = guess(evidence.of_name() | evidence.of_words())
+        alone = guess(
+            evidence.of_name() | evidence.of_words() | of_phrase(evidence) | of_text(evidence) | of_sport(evidence)
+        )
         return guess(evidence.of_graph(alone * open_options, anchors)), features
 
 

@@ -18,6 +18,8 @@ class Choice(Struct):
     form: Form = "unknown"
     runners_up: tuple[Candidate, ...] = ()
     person: bool = False
+    place: bool = False
+    inside: bool = False  # it lies in the place that is named next
     established: bool = False  # the span is the very name of a well-known entity
     tail: int = 0  # the code of the punctuation that ends the entity's name
 

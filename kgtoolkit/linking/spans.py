@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from kgtoolkit.linking.arrays import Array, expand, find
+from kgtoolkit.linking.arrays import Array, expand, find, pair
 from kgtoolkit.linking.index import NameIndex
 from kgtoolkit.linking.indexing import Kind, Trait
 from kgtoolkit.linking.language import Role
@@ -38,11 +38,16 @@ def find_spans(reading: Reading, index: NameIndex, lessons: Lessons, fixed: Sequ
     chosen = np.array(sorted(chooser.chosen), np.int64).reshape(-1, 4)
     first, last, whole, matches = chosen.T
     spans, positions = expand(options.spans.searchsorted(matches), options.spans.searchsorted(matches, side="right"))
-    unmatched = np.flatnonzero(matches < 0)
     options = options.take(positions, spans)
+    # "European" is an adjective of Europe, even though it is also a part of some other name.
+    unmatched = np.flatnonzero(np.bincount(spans, options.names["kind"] <= Kind.ALIAS, len(first)) == 0)
+    unmatched = unmatched[(matches[unmatched] < 0) | reading.capital[first[unmatched]]]
     for guess in (elided, derived, padded, plural):
         if len(unmatched):
             found = guess(reading, index, unmatched, first[unmatched], last[unmatched])
+            known = np.sort(pair(options.spans, options.names["key"]))
+            new = np.flatnonzero(find(known, pair(found.spans, found.names["key"])) < 0)
+            found = found.take(new, found.spans[new])
             options, unmatched = options + found, unmatched[find(found.spans, unmatched) < 0]
     return Spans(first, last, whole, options)
 

@@ -35,14 +35,17 @@ def padded(reading: Reading, index: NameIndex, spans: Array, first: Array, last:
 
 
 def plural(reading: Reading, index: NameIndex, spans: Array, first: Array, last: Array) -> Options:
-    """Things whose names are the singular of these spans: "Grammy Awards"."""
-    asked = np.flatnonzero(
-        (reading.words.characters[reading.words.ends[last - 1] - 1] == ord("s")) & (last - first > 1)
-    )
-    singulars = [reading.words.spelling(start, end)[:-1] for start, end in zip(first[asked], last[asked], strict=True)]
-    found, names = index.bearers(name_hashes(singulars))
+    """Things whose names are these spans in the other number: "Grammys", "Academy Award"."""
+    asked = np.flatnonzero((last - first > 1) | (reading.words.characters[reading.words.ends[first] - 1] == ord("s")))
+    asked = asked[
+        (last - first > 1)[asked]
+        | (reading.forenames[first[asked]] + index.surnames[reading.words.hashes[first[asked]]] == 0)
+    ]
+    written = map(reading.words.spelling, first[asked].tolist(), last[asked].tolist())
+    found, names = index.bearers(name_hashes([name[:-1] if name[-1] == "s" else f"{name}s" for name in written]))
     entities = index.entities(names["key"])
     fits = (entities["traits"] & (Trait.PERSON | Trait.COMMON | Trait.WORK) == 0) & (names["kind"] <= Kind.ALIAS)
+    fits &= ((last - first)[asked][found] > 1) | (entities["uses"] >= 5)
     names["kind"], names["tail"] = Kind.PADDED, 0
     return _options(
         spans[asked][found], names, entities, np.flatnonzero(fits & (entities["traits"] & Trait.WIKIDATA.value > 0))

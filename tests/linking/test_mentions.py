@@ -27,6 +27,7 @@ CASES = {
     "They met President Bob Dylan on Monday, 4 May 2020.": [DYLAN],
     "He is a French singer who speaks French.": [("French", "Q142"), ("French", "Q150")],
     "Two Canadians met a Scottish poet.": [("Canadians", "Q16"), ("Scottish", "Q22")],
+    "He is a French former poet.": [("French", "Q142")],
     "She is a Bavarian poet.": [("Bavarian", "Q980")],
     "Lyon is a city in France.": [("Lyon", "Q456"), ("France", "Q142")],
     "Bob Dylan was born in Paris.": [DYLAN, PARIS],
@@ -55,6 +56,34 @@ def test_concepts_add_common_nouns_and_split_a_place_from_its_region(world):
         ("Paris", "Q830149", "name"),
         ("Texas", "Q1439", "name"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "mentions"),
+    [
+        ("He left Lyon, France, in May.", [("Lyon, France", "Q456")]),
+        ("He left Paris, Texas, United States.", [("Paris, Texas, United States", "Q830149")]),
+        ("He left Lyon, Canada.", [("Lyon", "Q456"), ("Canada", "Q16")]),
+        ("He saw Lyon, France and Gabon.", [("Lyon", "Q456"), ("France", "Q142"), ("Gabon", "Q1000")]),
+        ("Sir Bob Dylan sang. Mr. Dylan left.", [("Sir Bob Dylan", "Q392"), ("Mr. Dylan", "Q392")]),
+        ("They met Vice President Bob Dylan.", [DYLAN]),
+    ],
+)
+def test_phrases_hold_a_place_s_regions_and_a_person_s_title(world, found, text, mentions):
+    assert found(world, text, phrases=True) == mentions
+
+
+def test_a_town_s_name_is_its_team_s_in_a_match_report(ingested, found):
+    towns = {f"Q{n}": (name, "town in England", [], {}) for n, name in enumerate(["Orwick", "Hestry"], 1)}
+    workspace = ingested(towns | {"Q3": ("Orwick F.C.", "football club", [], {})})
+    text = "The striker scored a goal for Orwick in the league match. He lives in Hestry."
+    assert found(workspace, text) == [("Orwick", "Q3"), ("Hestry", "Q2")]
+    assert found(workspace, "He was born in Orwick.") == [("Orwick", "Q1")]
+
+
+def test_a_name_may_be_in_the_other_number(ingested, found):
+    workspace = ingested({"Q1": ("Orwick Awards", "film awards", [], {})})
+    assert found(workspace, "She won an Orwick Award.") == [("Orwick Award", "Q1")]
 
 
 def test_namesakes_share_the_confidence(ingested):
@@ -103,6 +132,8 @@ PIECES = [
     "singer",
     "Mr.",
     "de",
+    "and",
+    "a",
     "12",
     "東",
     "🎸",
@@ -113,11 +144,11 @@ TEXTS = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)
-@given(st.lists(TEXTS, min_size=1, max_size=4), st.booleans())
-def test_mentions_are_ordered_spans_that_do_not_depend_on_the_batch(world, texts, concepts):
+@given(st.lists(TEXTS, min_size=1, max_size=4), st.sampled_from([{}, {"concepts": True}, {"phrases": True}]))
+def test_mentions_are_ordered_spans_that_do_not_depend_on_the_batch(world, texts, options):
     documents = [Document("1", text) for text in texts]
-    for document, mentions in zip(documents, world.linker.link(documents, concepts=concepts), strict=True):
-        assert [mentions] == world.linker.link([document], concepts=concepts)
+    for document, mentions in zip(documents, world.linker.link(documents, **options), strict=True):
+        assert [mentions] == world.linker.link([document], **options)
         reached = 0
         for mention in mentions:
             assert reached <= mention.start < mention.end
