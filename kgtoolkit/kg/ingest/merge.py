@@ -305,7 +305,7 @@ class _Merge:
         """What an exhaustive source has deleted, and no other source speaks of."""
         unnamed = self._fetch(f"""
             SELECT key FROM old_entities WHERE sources <> 0 AND sources & ~{self._exhaustive} = 0 AND NOT is_relation
-            AND key NOT IN (SELECT home FROM ids WHERE home {within})""")
+            AND key NOT IN (SELECT home FROM ids WHERE home {within}) ORDER BY key""")
         keys = np.setdiff1d(to_numpy(unnamed["key"]), subjects, assume_unique=True)
         incoming = self._store.stored_facts_to(keys, _ALL)
         return np.setdiff1d(keys, to_numpy(incoming["object"])[to_numpy(incoming["sources"]) & ~self._exhaustive != 0])
