@@ -47,7 +47,8 @@ class Ranker:
             for name, values in evidence.pooled(more).items():
                 features[self.rows[name]] = values
             sums = self.matrix @ features
-            return chances(evidence.of, sums[0] + self.outputs @ np.tanh(sums[1:] + self.biases))
+            trust = (1 + evidence.openness) / 2  # the hidden layer was fitted on a large graph only
+            return chances(evidence.of, sums[0] + trust * (self.outputs @ np.tanh(sums[1:] + self.biases)))
 
         alone = guess(
             evidence.of_name() | evidence.of_words() | of_phrase(evidence) | of_text(evidence) | of_sport(evidence)
