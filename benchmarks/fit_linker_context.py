@@ -13,8 +13,9 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from kgtoolkit import Document
+from kgtoolkit.kg.arrays import find
 from kgtoolkit.linking import context
-from kgtoolkit.linking.arrays import Array, Table, expand, find, pair
+from kgtoolkit.linking.arrays import Array, Table, expand, pair
 from kgtoolkit.linking.batch import Batch
 from kgtoolkit.linking.lessons import Lessons
 from kgtoolkit.linking.linker import Linker

@@ -8,6 +8,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from kgtoolkit.kg.arrays import find
+
 Array = NDArray[Any]
 
 
@@ -16,14 +18,6 @@ def expand(starts: Array, stops: Array) -> tuple[Array, Array]:
     sizes = np.maximum(stops - starts, 0)
     owners = np.repeat(np.arange(len(sizes)), sizes)
     return owners, np.arange(len(owners)) + (starts - sizes.cumsum() + sizes)[owners]
-
-
-def find(ordered: Array, wanted: Array) -> Array:
-    """The position of each wanted item in a sorted array, or -1."""
-    if not len(ordered):
-        return np.full(wanted.shape, -1)
-    positions = np.minimum(ordered.searchsorted(wanted), len(ordered) - 1)
-    return np.where(ordered[positions] == wanted, positions, -1)
 
 
 def borders(*columns: Array) -> Array:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from kgtoolkit.linking.arrays import Array, find, pair
+from kgtoolkit.kg.arrays import find
+from kgtoolkit.linking.arrays import Array, pair
 from kgtoolkit.linking.features import Evidence, Features
 from kgtoolkit.linking.indexing import Kind, Trait
 from kgtoolkit.linking.language import Role

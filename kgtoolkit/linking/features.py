@@ -3,8 +3,9 @@ say how likely a name is to be in the graph at all."""
 
 import numpy as np
 
+from kgtoolkit.kg.arrays import find
 from kgtoolkit.linking import context
-from kgtoolkit.linking.arrays import Array, Table, expand, find, pair
+from kgtoolkit.linking.arrays import Array, Table, expand, pair
 from kgtoolkit.linking.index import NameIndex
 from kgtoolkit.linking.indexing import Kind, Trait, fame
 from kgtoolkit.linking.language import Role

@@ -5,9 +5,10 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from kgtoolkit.kg.arrays import find
 from kgtoolkit.kg.store import Store
 from kgtoolkit.kg.vocabulary import Vocabulary
-from kgtoolkit.linking.arrays import Array, Table, expand, find, map_arrays, save_arrays
+from kgtoolkit.linking.arrays import Array, Table, expand, map_arrays, save_arrays
 from kgtoolkit.linking.indexing import FACT_COLUMNS, Compiler, Trait
 from kgtoolkit.linking.language import Language
 from kgtoolkit.progress import bar

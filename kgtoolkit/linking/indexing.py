@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kgtoolkit.kg.arrays import from_numpy, to_numpy
+from kgtoolkit.kg.arrays import find, from_numpy, to_numpy
 from kgtoolkit.kg.store import Store
 from kgtoolkit.kg.vocabulary import Vocabulary
-from kgtoolkit.linking.arrays import Array, Table, borders, expand, find, pair
+from kgtoolkit.linking.arrays import Array, Table, borders, expand, pair
 from kgtoolkit.linking.language import Language, Role
 from kgtoolkit.linking.words import (
     ACCENT,

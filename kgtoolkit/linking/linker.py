@@ -9,9 +9,10 @@ from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from kgtoolkit.documents import Document, Link, Mention
+from kgtoolkit.kg.arrays import find
 from kgtoolkit.kg.store import Store
 from kgtoolkit.kg.vocabulary import Vocabulary
-from kgtoolkit.linking.arrays import Array, find
+from kgtoolkit.linking.arrays import Array
 from kgtoolkit.linking.batch import Batch, Range
 from kgtoolkit.linking.index import NameIndex
 from kgtoolkit.linking.indexing import fame

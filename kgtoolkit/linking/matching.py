@@ -3,7 +3,8 @@
 import numpy as np
 from msgspec import Struct
 
-from kgtoolkit.linking.arrays import Array, borders, expand, find, pair
+from kgtoolkit.kg.arrays import find
+from kgtoolkit.linking.arrays import Array, borders, expand, pair
 from kgtoolkit.linking.index import NameIndex
 from kgtoolkit.linking.indexing import LONGEST_NAME, NAME, Kind, Trait, fame
 from kgtoolkit.linking.language import Role

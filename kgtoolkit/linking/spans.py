@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from kgtoolkit.linking.arrays import Array, expand, find, pair
+from kgtoolkit.kg.arrays import find
+from kgtoolkit.linking.arrays import Array, expand, pair
 from kgtoolkit.linking.index import NameIndex
 from kgtoolkit.linking.indexing import Kind, Trait
 from kgtoolkit.linking.language import Role

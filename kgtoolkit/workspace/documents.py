@@ -96,7 +96,7 @@ class DocumentVerbs(DetectionVerbs):
             yield [(document, found if document.text.strip() else _of_nothing(found)) for document, found in pairs]
 
     def _linked(self, documents: Sequence[Document]) -> list[Linked]:
-        found: Sequence[Sequence[Mention]] = self.linker.link(documents)
+        found: Sequence[Sequence[Mention]] = self.linker.link(documents, phrases=True)
         keys = {each.key for mentions in found for mention in mentions for each in mention.candidates()}
         table = self.store.entities(sorted(keys))
         ids = table["id"].to_pylist()
