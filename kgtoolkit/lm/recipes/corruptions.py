@@ -38,7 +38,7 @@ def content_of(passage: Passage) -> Flags:
 def covered(spans: Positions, length: int) -> Flags:
     """Which of a window's tokens lie in one of the spans."""
     places = np.arange(length)[:, None]
-    return ((spans[:, 0] <= places) & (places < spans[:, 1])).any(axis=1)
+    return np.count_nonzero((spans[:, 0] <= places) & (places < spans[:, 1]), axis=1) > 0
 
 
 def apart(count: int, share: float, rng: Generator) -> list[int]:

@@ -85,7 +85,7 @@ class RecipeDetector:
             Finding(m.start, m.end, m.text, m.entity, calibrations["mention"].anomaly(surprise, 0))
             for m, surprise in zip(reading.mentions, surprises(reading, recipe), strict=False)
         )
-        names = {finding.entity: labels[finding.entity] for finding in findings if finding.entity in labels}
+        names = {each.entity: labels[each.entity] for each in findings if each.entity and each.entity in labels}
         whole = odd["whole"]
         return Result(
             document.id, whole, odd.get("topic"), odd.get("fact"), whole > THRESHOLD, mentions=findings, labels=names
