@@ -26,9 +26,9 @@ from kgtoolkit.results import Counts, Finding, Result
 
 NOTHING_NAMED = -8.0
 """The raw fact score of a document with no mentions."""
-CONTRADICTED = 4.5
+CONTRADICTED = 4.0
 DENIED = -3.0
-MANY = 1.5
+MANY = 2.0
 """Many wrong names outweigh the worst single one."""
 
 

@@ -18,7 +18,7 @@ Case = tuple[NDArray[np.float32], NDArray[np.float32]]
 """A section's clues, and which of its mentions were swapped."""
 
 WIDTH = 64
-JURORS = 4
+JURORS = 6
 EPOCHS = 4
 LEAST_STEPS = 300
 

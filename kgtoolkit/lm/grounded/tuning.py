@@ -26,7 +26,7 @@ from kgtoolkit.lm.swaps import SwapKind, Swapper
 from kgtoolkit.progress import track
 
 BATCH = 256
-SWAPS: tuple[SwapKind, ...] = ("typed", "typed", "typed", "contradiction", "contradiction", "entities")
+SWAPS: list[SwapKind] = ["typed", "typed", "typed", "contradiction", "contradiction", "entities", "entities"]
 TOPIC_PART = 0.5
 """How much of the flagged share the topic score may take. Off-topic text is easy to tell, and a false fact is not."""
 TOPIC_SLOPE = 3.5

@@ -16,6 +16,8 @@ CLEAR = 0.65
 PLAIN = 0.95
 """One this clear is contradicted whatever else is known, and however else the words might be read."""
 ARGUABLE = 0.3
+DOUBT, ARGUED = 9.0, 4.0
+"""The logits that `review` asks for each unit of missing clarity, and where the words have a rival reading."""
 SURE_LINK = 0.5
 NAMESAKE = 0.02
 
@@ -84,7 +86,7 @@ def review(readings: list[Reading], wrong: list[float]) -> None:
     for reading in readings:
         argued, named = reading.reason == _ARGUED, isinstance(reading.claim.value, int) and not reading.denied
         if argued or (reading.verdict == "contradicted" and named and reading.clarity < PLAIN):
-            upheld = named and wrong[reading.place] > max(4 * (0.7 - reading.clarity), 1 if argued else -1)
+            upheld = named and wrong[reading.place] > max(DOUBT * (PLAIN - reading.clarity) - 1, ARGUED * argued - 1)
             reading.verdict, reading.reason = ("contradicted", Fit.DIFFERS.value) if upheld else ("unverified", UNCLEAR)
 
 
