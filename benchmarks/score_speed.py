@@ -86,7 +86,8 @@ def scale(workspace: Path, texts: list[str], _: Path) -> None:
     large = WORK / "grounded-large"
     if not large.exists():
         shutil.copytree(workspace, large)
-        timed("-m", "kgtoolkit", "ingest", "-w", large, *generate(WORK / "large-files"))
+        seconds, peak = timed("-m", "kgtoolkit", "ingest", "-w", large, *generate(WORK / "large-files"))
+        print(f"ingesting 5M entities more: {seconds:.0f} s, {peak:.2f} GiB")
     usual = words_a_second("usual", workspace, texts[: len(texts) // 10])
     words_a_second("ten times the documents", workspace, texts, usual)
     few = texts[: len(texts) // 10]

@@ -11,9 +11,9 @@ QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
-TEXT = "😀 Bob Dylan was born in Chicago. Bob Dylan was born in Duluth."
+TEXT = "Bob Dylan was born in Chicago 😀. Bob Dylan was born in Duluth."
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +49,7 @@ def test_a_contradiction_shows_its_claim_and_evidence_and_the_keyboard_reaches_t
     check(page, address, TEXT)
     expect(page.locator(".text")).to_have_text(TEXT)
     expect(page.locator(".mark.contradicted")).to_have_text("Chicago")
+    expect(page.locator(".mark.supported")).to_have_text("Duluth")
     detail = page.locator("[data-detail]:visible")
     expect(detail).to_contain_text("place of birth as Duluth")
     assert set(detail.locator("svg .node text").all_text_contents()) >= {"Bob Dylan", "Duluth", "Chicago"}

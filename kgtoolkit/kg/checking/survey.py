@@ -9,7 +9,7 @@ import pyarrow as pa
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kgtoolkit.kg.checking.relations import Relation
+from kgtoolkit.kg.checking.relations import LISTED, Relation
 from kgtoolkit.kg.checking.view import GraphView, Value
 from kgtoolkit.kg.store import FACTS
 from kgtoolkit.kg.values import Kind
@@ -181,4 +181,7 @@ def _nest(view: GraphView, relations: list[Relation], rows: Any) -> list[Relatio
     regions: dict[int, dict[int, tuple[int, int]]] = defaultdict(dict)
     for key, class_, containing, members in sorted(rows(_REGIONS, chains=list(chains), within=list(within))):
         regions[key][class_] = containing, members
+    # A place lies in few others of a kind, so a short list of them is taken as complete until text shows otherwise.
+    listed = {key for key in within if plain[key].values == "partial" and plain[key].several <= LISTED}
+    relations = [replace(r, values="complete") if r.key in listed else r for r in relations]
     return [replace(r, contains=r.key in within, chains=r.key in chains, regions=regions[r.key]) for r in relations]

@@ -27,6 +27,7 @@ from kgtoolkit.lm.grounded import tuning
 from kgtoolkit.lm.grounded.company import Company
 from kgtoolkit.lm.grounded.detector import Grounded
 from kgtoolkit.lm.grounded.examiner import Examiner, topic_of
+from kgtoolkit.lm.grounded.habits import observe
 from kgtoolkit.lm.grounded.inputs import CLASSES_A_MENTION, Inputs
 from kgtoolkit.lm.grounded.judge import train_judge
 from kgtoolkit.lm.grounded.model import ARRAYS, JUDGE, READER, RECORD, TOKENIZER, WEIGHTS, Model
@@ -119,8 +120,12 @@ def _train_on_graph(
 
     company = Company.of(school.sections)
     examiner = Examiner(folder, model, knowledge, company)
-    examined = [part for parts in tuning.examine_all(examiner, held, "Reading held-out text") for part in parts]
-    model = replace(model, relations=tuning.observe(model.relations, examined, comparer))
+    examined = list(tuning.examine_all(examiner, held, "Reading held-out text"))
+    relations, wrong = observe(model.relations, examined, comparer)
+    model = replace(model, relations=relations)
+    if wrong:
+        say(f"{len(wrong) / len(held):.0%} of the held-out documents conflict with the graph and are set aside.")
+        held = [document for position, document in enumerate(held) if position not in wrong]
     topical = len(documents) >= LEAST_DOCUMENTS
     topic = _fit_topic(examiner, taught) if topical else None
     if documents and not topical:

@@ -1,18 +1,13 @@
-"""What is settled on held-out normal text once the reader is trained: the relations' habits, the judge's cases,
-and the thresholds."""
+"""What is settled on held-out normal text once the reader is trained: the judge's cases and the thresholds."""
 
 import random
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
 from kgtoolkit.documents import Document
-from kgtoolkit.kg.checking.claims import Fit
 from kgtoolkit.kg.checking.compare import Comparer
-from kgtoolkit.kg.checking.relations import LISTED, Relation
-from kgtoolkit.kg.values import Kind
 from kgtoolkit.lm.calibration import Calibration
 from kgtoolkit.lm.detector import Knowledge
 from kgtoolkit.lm.grounded.detector import Grounded
@@ -21,7 +16,6 @@ from kgtoolkit.lm.grounded.judge import Case
 from kgtoolkit.lm.grounded.model import Model
 from kgtoolkit.lm.grounded.parts import Parts
 from kgtoolkit.lm.grounded.sections import sentence_starts
-from kgtoolkit.lm.grounded.verdicts import CLEAR, doubt_about, namesakes
 from kgtoolkit.lm.swaps import SwapKind, Swapper
 from kgtoolkit.progress import track
 
@@ -36,38 +30,6 @@ TOPIC_SLOPE = 3.5
 def examine_all(examiner: Examiner, documents: Sequence[Document], description: str) -> Iterator[list[Examined]]:
     for first in track(range(0, len(documents), BATCH), description, len(documents) // BATCH + 1):
         yield from examiner.examine(documents[first : first + BATCH])
-
-
-def observe(relations: list[Relation], examined: Sequence[Examined], comparer: Comparer) -> list[Relation]:
-    """Revises the graph's statistics by what normal text does.
-
-    A list is complete if text seldom states a value outside it, and a single value is not the only one if text often
-    states another. A relation that text keeps in the present tense is one that changes.
-    """
-    stated: Counter[int] = Counter()
-    missed: Counter[int] = Counter()
-    past: Counter[int] = Counter()
-    clear = [(part, r) for part in examined for r in part.readings if r.clarity >= CLEAR and not r.denied]
-    comparer.load_claims([claim for part, r in clear for claim in (r.claim, *namesakes(part.section, r))])
-    for part, reading in clear:
-        relation, fit = reading.claim.relation, reading.comparison.fit
-        excused = fit is Fit.DIFFERS and doubt_about(part.section, reading, part.readings, comparer)
-        if fit in (Fit.HOLDS, Fit.DIFFERS) and not excused:
-            stated[relation.key] += 1
-            missed[relation.key] += fit is Fit.DIFFERS
-            past[relation.key] += reading.claim.past
-    classing = {*comparer.view.type_relations, *comparer.view.subclass_relations}
-    return [r if r.key in classing else _revise(r, stated[r.key], missed[r.key], past[r.key]) for r in relations]
-
-
-def _revise(relation: Relation, stated: int, missed: int, past: int) -> Relation:
-    values = relation.values
-    if values == "one" and missed >= 4 and missed > 0.35 * stated:
-        values = "partial"
-    if values == "partial" and relation.several <= LISTED and not relation.symmetric and missed + 3 <= 0.1 * stated:
-        values = "complete"
-    changes = relation.changes or (relation.kind != Kind.TIME and stated >= 8 and past < 0.25 * stated)
-    return replace(relation, values=values, changes=changes, stated=stated, missed=missed)
 
 
 def cases(
