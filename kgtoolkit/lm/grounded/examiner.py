@@ -1,7 +1,8 @@
 """Examining documents: link, cut into sections, read, and compare the claims with the graph."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import groupby, islice
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,7 @@ from kgtoolkit.lm.grounded.sections import SECTION_CHARACTERS, Section, cut, pai
 from kgtoolkit.lm.grounded.topic import pool
 from kgtoolkit.lm.grounded.verdicts import decide, namesakes
 
-CHUNK = 32
+CHUNK = 64
 """Documents are linked, and sections checked, this many at a time while the encoder works on others."""
 AHEAD = 4
 
@@ -57,11 +58,13 @@ class Examiner:
         """It holds the entities of the latest batch."""
         return self._checker.view if self._checker else None
 
-    def examine(self, documents: Sequence[Document]) -> list[list[Examined]]:
-        """Each document's sections."""
+    def examine(self, documents: Sequence[Document]) -> Iterator[list[Examined]]:
+        """Each document's sections, as soon as they are done, so that the encoder goes on while they are used."""
         if self._checker:
             self._checker.refresh(self._model.relations)
-        examined: list[list[Examined]] = [[] for _ in documents]
+        return ([part for _, part in parts] for _, parts in groupby(self._stream(documents), itemgetter(0)))
+
+    def _stream(self, documents: Sequence[Document]) -> Iterator[tuple[int, Examined]]:
         pieces = self._sections(documents)
         started: list[_Started] = []
         while (chunk := list(islice(pieces, CHUNK))) or started:
@@ -69,9 +72,7 @@ class Examiner:
                 started.append(self._start(chunk))
             if len(started) > AHEAD or not chunk:
                 oldest = started.pop(0)
-                for owner, section in zip(oldest.owners, self._finish(oldest), strict=True):
-                    examined[owner].append(section)
-        return examined
+                yield from zip(oldest.owners, self._finish(oldest), strict=True)
 
     def _sections(self, documents: Sequence[Document]) -> Iterator[tuple[int, Section, Window]]:
         for first in range(0, len(documents), CHUNK):

@@ -8,7 +8,7 @@ def test_a_corpus_that_is_often_wrong_does_not_turn_single_values_into_lists(tra
     texts = [f"{person} was born in {town}." for person, town in born] * 2
     texts += [f"{person} was born in Mombasa." for person, _ in born] * 2
     examiner = trained.detector()._examiner
-    examined = examiner.examine([Document("", text) for text in texts])
+    examined = list(examiner.examine([Document("", text) for text in texts]))
     relations, wrong = observe(trained.relations(), examined, examiner._checker.comparer)
     (birth,) = [relation for relation in relations if relation.label == "place of birth"]
     assert birth.missed > 0.35 * birth.stated
