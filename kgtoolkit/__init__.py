@@ -2,6 +2,7 @@
 
 from kgtoolkit.documents import Document, Link, Mention
 from kgtoolkit.errors import InputError, KgtoolkitError, NotReadyError
+from kgtoolkit.kg.options import OwnGraph, Slice
 from kgtoolkit.outputs.collection import Results
 from kgtoolkit.outputs.summary import Summary
 from kgtoolkit.results import Finding, Linked, Result
@@ -16,8 +17,10 @@ __all__ = [
     "Linked",
     "Mention",
     "NotReadyError",
+    "OwnGraph",
     "Result",
     "Results",
+    "Slice",
     "Summary",
     "Workspace",
 ]

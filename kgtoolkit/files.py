@@ -2,12 +2,15 @@
 
 import bz2
 import io
+import lzma
 import os
+import re
 import sys
-from collections.abc import Iterator
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from isal import igzip, isal_zlib
 
@@ -15,8 +18,29 @@ from kgtoolkit.errors import InputError
 
 Source = str | os.PathLike[str]
 
-COMPRESSED = (".gz", ".gzip", ".bz2")
 _BUFFER = 1 << 16
+
+
+class Codec(NamedTuple):
+    start: bytes
+    """A pattern for the first bytes."""
+    open: Callable[[IO[bytes], str], Any]
+
+
+def _zstandard(file: IO[bytes], mode: str) -> Any:
+    import pyarrow as pa
+
+    return (pa.CompressedInputStream if mode == "rb" else pa.CompressedOutputStream)(file, "zstd")
+
+
+_GZIP = Codec(rb"\x1f\x8b", lambda file, mode: igzip.IGzipFile("", mode, fileobj=file))
+CODECS = {
+    ".gz": _GZIP,
+    ".gzip": _GZIP,
+    ".bz2": Codec(rb"BZh\d(1AY&SY|\x17rE8P\x90)", bz2.open),
+    ".xz": Codec(rb"\xfd7zXZ", lzma.open),
+    ".zst": Codec(rb"\x28\xb5\x2f\xfd", _zstandard),
+}
 
 
 def is_stdin(source: Source) -> bool:
@@ -31,7 +55,7 @@ def name_of(source: Source) -> str:
 def suffix_of(source: Source) -> str:
     """The extension under any compression's, in lower case: `.csv` for `Facts.CSV.gz`."""
     path = Path(os.fspath(source).lower())
-    return (path.with_suffix("") if path.suffix in COMPRESSED else path).suffix
+    return (path.with_suffix("") if path.suffix in CODECS else path).suffix
 
 
 class _Raw(io.RawIOBase):
@@ -59,7 +83,7 @@ class _Raw(io.RawIOBase):
             data = self._read(len(buffer))
         except EOFError:
             raise InputError(f"{self.name}: the compressed file is cut short") from None
-        except (OSError, isal_zlib.error) as error:  # type: ignore[misc]
+        except (OSError, lzma.LZMAError, isal_zlib.error) as error:  # type: ignore[misc]
             raise InputError(f"{self.name}: the file is damaged or cannot be read ({error})") from None
         buffer[: len(data)] = data
         return len(data)
@@ -67,7 +91,7 @@ class _Raw(io.RawIOBase):
 
 @contextmanager
 def open_binary(source: Source, promptly: bool = False) -> Iterator[io.BufferedReader]:
-    """The uncompressed bytes. `peek()` shows the first 64 KiB, and `name` is `name_of(source)`.
+    """The uncompressed bytes, after any byte-order mark. `peek()` shows the first 64 KiB; `name` is `name_of(source)`.
 
     `promptly` gives whatever a pipe has delivered, without waiting for a full buffer.
     """
@@ -81,17 +105,17 @@ def open_binary(source: Source, promptly: bool = False) -> Iterator[io.BufferedR
             start = file.peek(10)
         except OSError as error:
             raise InputError(f"{name}: {(error.strerror or str(error)).lower()}") from None
-        stream: Any = file
-        if start.startswith(b"\x1f\x8b"):
-            stream = stack.enter_context(igzip.open(file))
-        elif start.startswith(b"BZh") and start[4:10] in (b"1AY&SY", b"\x17rE8P\x90"):
-            stream = stack.enter_context(bz2.open(file))
-        yield io.BufferedReader(_Raw(file, stream, name, promptly), _BUFFER)
+        codec = next((each for each in CODECS.values() if re.match(each.start, start)), None)
+        unpacked = stack.enter_context(codec.open(file, "rb")) if codec else file
+        stream = io.BufferedReader(_Raw(file, unpacked, name, promptly), _BUFFER)
+        if stream.peek().startswith(BOM_UTF8):
+            stream.read(len(BOM_UTF8))
+        yield stream
 
 
 def as_text(stream: IO[bytes]) -> io.TextIOWrapper:
     """UTF-8, with every kind of line end read as `\\n`. Pass what is read to `check_text`."""
-    return io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape")
+    return io.TextIOWrapper(stream, encoding="utf-8", errors="surrogateescape")
 
 
 def check_text(text: str, name: str, line: int = 1) -> bytes:
@@ -100,4 +124,8 @@ def check_text(text: str, name: str, line: int = 1) -> bytes:
         return text.encode()
     except UnicodeEncodeError as error:
         line += text.count("\n", 0, error.start)
-        raise InputError(f"{name}, line {line}: not UTF-8 text (a binary file, or another encoding)") from None
+        raise not_text(f"{name}, line {line}") from None
+
+
+def not_text(place: str) -> InputError:
+    return InputError(f"{place}: not UTF-8 text (a binary file, or another encoding); save it as text or CSV in UTF-8")

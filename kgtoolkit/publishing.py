@@ -3,7 +3,7 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
@@ -24,9 +24,24 @@ def read_record(path: Path, record: type[T]) -> T:
         raise InputError(f"{path}: {error}") from None
 
 
+def check_destination(path: Path, in_use: Iterable[Path] = ()) -> None:
+    """Refuses before the work what could not be saved after it, or would overwrite an input."""
+    if path.resolve() in map(Path.resolve, in_use):
+        raise InputError(f"{path}: this run uses that file already; write the results somewhere else")
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path}: this exists and is not a plain file")
+    if not os.access(path.parent, os.W_OK):
+        raise InputError(f"{path}: its folder does not exist or cannot be written to")
+
+
 def _flush(path: Path) -> None:
     with path.open("rb+") as file:
         os.fsync(file.fileno())
+
+
+def move_into_place(finished: Path, path: Path) -> None:
+    _flush(finished)
+    finished.replace(path)
 
 
 @contextmanager
@@ -35,8 +50,7 @@ def replacing(path: Path) -> Iterator[Path]:
     aside = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
     try:
         yield aside
-        _flush(aside)
-        aside.replace(path)
+        move_into_place(aside, path)
     finally:
         aside.unlink(missing_ok=True)
 

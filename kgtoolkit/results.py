@@ -1,9 +1,9 @@
 """What scoring says of a document. `msgspec.json.encode` of a `Result` is the line that `score --json` prints."""
 
 from functools import cached_property
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from kgtoolkit.documents import Document, Mention
 
@@ -41,7 +41,7 @@ class Counts(Struct, frozen=True):
     unverified: int = 0
 
 
-class Reading(Struct, frozen=True, dict=True):
+class Analysis(Struct, frozen=True, dict=True):
     """What was found in one document."""
 
     id: str
@@ -55,20 +55,24 @@ class Reading(Struct, frozen=True, dict=True):
         vars(self)["text"] = document.text
         return self
 
+    def with_text(self) -> dict[str, Any]:
+        """The fields of the JSON, and the text."""
+        return structs.asdict(self) | {"text": self.text}
+
     def _repr_html_(self) -> str:
         from kgtoolkit.outputs.html import notebook
 
         return notebook([self])
 
 
-class Linked(Reading, frozen=True):
+class Linked(Analysis, frozen=True):
     mentions: tuple[Mention, ...] = ()
     labels: dict[str, str] = {}
     descriptions: dict[str, str] = {}
     """Of the entities that had rivals, and of those rivals."""
 
 
-class Result(Reading, frozen=True):
+class Result(Analysis, frozen=True):
     anomaly: float
     topic_anomaly: float | None
     fact_anomaly: float | None

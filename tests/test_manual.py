@@ -17,7 +17,9 @@ DOCS = Path(__file__).parents[1] / "docs"
 def row(parameter):
     value = parameter.metavar or parameter.name.upper()
     if parameter.param_type_name == "option":
-        value = ", ".join(parameter.opts) + ("" if parameter.is_flag else f" {value}")
+        value = ", ".join(parameter.opts + parameter.secondary_opts) + ("" if parameter.is_flag else f" {value}")
+    elif parameter.nargs != 1:
+        value = value.removesuffix("...") + "..."
     default = f" Default: `{parameter.default}`." if parameter.default not in (None, False, (), []) else ""
     cells = (f"`{value}`", f"{parameter.help or ''}{default}")
     return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
@@ -27,7 +29,7 @@ def commands_page():
     parts = [re.sub(r"(?s)-->.*", "-->", (DOCS / "commands.md").read_text())]
     for name, command in typer.main.get_command(app).commands.items():
         rows = [row(parameter) for parameter in command.params if parameter.name != "workspace"]
-        parts += [f"## {name}", command.help, "\n".join(["| | |", "|---|---|", *rows])]
+        parts += [f"## {name}", command.help, "\n".join(["| Takes | Meaning |", "|---|---|", *rows])]
     return "\n\n".join(parts) + "\n"
 
 

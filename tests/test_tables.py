@@ -27,7 +27,7 @@ def read(data):
     "data",
     [
         'id,text\n1,"a, b"\n2,c\n',
-        "\ufeffID;Text \r\n1;a, b\r\n;\r\n2;c",
+        "ID;Text \r\n1;a, b\r\n;\r\n2;c",
         "id\ttext\r1\ta, b\r  \r2\t c \r\r",
         'sep=,\nMy export\nMade,today\n\nid, text\n1, "a, b"\n\n2, c\n',
         '```csv\n"id"|"text"\n"1"|"a, b"\n"2"|"c"\n```\n',

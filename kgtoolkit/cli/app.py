@@ -1,4 +1,4 @@
-"""The typer application, and the options that every command shares."""
+"""The typer application, and the options that commands share."""
 
 import sys
 from importlib import metadata
@@ -8,7 +8,11 @@ from typing import Annotated
 import msgspec
 import typer
 
+from kgtoolkit.cli.group import Commands
+
 app = typer.Typer(
+    cls=Commands,
+    context_settings={"help_option_names": ["--help", "-h"]},
     help="Check text against a knowledge graph.",
     no_args_is_help=True,
     add_completion=False,
@@ -17,10 +21,20 @@ app = typer.Typer(
 
 WorkspaceOption = Annotated[
     Path | None,
-    typer.Option("--workspace", "-w", help="The workspace folder (else KGTOOLKIT_WORKSPACE, else ./.kgtoolkit)."),
+    typer.Option(
+        "--workspace",
+        "-w",
+        metavar="FOLDER",
+        help="The workspace folder (else KGTOOLKIT_WORKSPACE, else ./.kgtoolkit).",
+    ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-SeedOption = Annotated[int, typer.Option(help="Makes the run repeatable.")]
+SeedOption = Annotated[int, typer.Option(metavar="N", help="Makes the run repeatable.")]
+ModelOption = Annotated[
+    str | None,
+    typer.Option("--method", metavar="NAME", help="The trained model's name (else grounded, else the only one)."),
+]
+EncoderOption = Annotated[str, typer.Option(metavar="NAME", help="A Hugging Face encoder's name or folder.")]
 
 
 def _print_version(asked: bool) -> None:

@@ -1,19 +1,18 @@
 """Commands on labelled documents: evaluate and corrupt."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 import typer
 
 from kgtoolkit.cli import reading
 from kgtoolkit.cli.app import JsonOption, SeedOption, WorkspaceOption, app, print_json
-from kgtoolkit.corpus import ReadOptions
-from kgtoolkit.corpus.sources import paths_of
+from kgtoolkit.corpus import ReadOptions, paths_of
 from kgtoolkit.errors import InputError
-from kgtoolkit.outputs.writers import check_destination
+from kgtoolkit.lm.swaps import SwapKind
 from kgtoolkit.progress import printable, say
-from kgtoolkit.publishing import write_atomically
+from kgtoolkit.publishing import check_destination, write_atomically
 from kgtoolkit.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -43,12 +42,15 @@ def _print_table(rows: list["Figures"]) -> None:
 @app.command()
 def evaluate(
     files: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help='Documents with "anomalous" and, if known, "swaps".')
+        list[Path], typer.Argument(metavar="FILE", help='Documents with "anomalous" and, if known, "swaps".')
     ],
     method: Annotated[
-        list[str] | None, typer.Option(help="A trained model's name (else all of them). May be repeated.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A trained model's name (else all of them). May be repeated."),
     ] = None,
-    plot: Annotated[Path | None, typer.Option(help="Draw the ROC curves into a .png, .svg or .pdf file.")] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the ROC curves into a .png, .svg or .pdf file.")
+    ] = None,
     seed: SeedOption = 0,
     format: reading.FormatOption = None,
     text_column: reading.TextColumnOption = None,
@@ -69,17 +71,22 @@ def evaluate(
 
 @app.command()
 def corrupt(
-    files: Annotated[list[Path], typer.Argument(metavar="CORPUS...", help="Normal text that no model was trained on.")],
+    files: Annotated[list[Path], typer.Argument(metavar="CORPUS", help="Normal text that no model was trained on.")],
     kind: Annotated[
-        Literal["entities", "typed", "contradiction"],
+        SwapKind,
         typer.Option(
             case_sensitive=False,
+            metavar="KIND",
             help="entities: half of the names become any others. typed: one becomes another of its type."
             " contradiction: so does one that the graph states of the first.",
         ),
     ] = "entities",
-    share: Annotated[float, typer.Option(help="The share of documents to corrupt; the rest stay normal.")] = 0.5,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write to a .jsonl file.")] = None,
+    share: Annotated[
+        float, typer.Option(metavar="SHARE", help="The share of documents to corrupt; the rest stay normal.")
+    ] = 0.5,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to a .jsonl file.")
+    ] = None,
     seed: SeedOption = 0,
     lines: reading.LinesOption = False,
     format: reading.FormatOption = None,

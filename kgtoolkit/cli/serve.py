@@ -5,17 +5,19 @@ from typing import Annotated
 
 import typer
 
-from kgtoolkit.cli.app import WorkspaceOption, app
-from kgtoolkit.cli.text import ModelOption
+from kgtoolkit.cli.app import ModelOption, WorkspaceOption, app
 from kgtoolkit.workspace import Workspace
 
 
 @app.command()
 def serve(
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
-    host: Annotated[str, typer.Option(help="Any address but the loopback needs a token.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")] = 8000,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Any address but the loopback needs a token.")
+    ] = "127.0.0.1",
     token: Annotated[
-        str | None, typer.Option(envvar="KGTOOLKIT_TOKEN", help="What clients must send as a bearer token.")
+        str | None,
+        typer.Option(metavar="SECRET", envvar="KGTOOLKIT_TOKEN", help="What clients must send as a bearer token."),
     ] = None,
     method: ModelOption = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open the page.")] = False,

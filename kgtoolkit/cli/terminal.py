@@ -9,7 +9,7 @@ import typer
 
 from kgtoolkit.outputs.marks import SIGNS, Kind, Mark, choice, marks, segments, standing
 from kgtoolkit.progress import printable
-from kgtoolkit.results import Linked, Reading, Result
+from kgtoolkit.results import Analysis, Linked, Result
 
 _COLOURS: dict[Kind, str] = {"contradicted": "red", "odd": "magenta", "supported": "green", "unverified": "yellow"}
 
@@ -23,15 +23,15 @@ def _one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def _marked(reading: Reading, found: list[Mark]) -> str:
+def _marked(analysis: Analysis, found: list[Mark]) -> str:
     def piece(text: str, index: int | None) -> str:
         if index is None:
             return printable(text)
         if (kind := found[index].kind) in SIGNS:
             return _styled(f"[{text} {SIGNS[kind]}]", fg=_COLOURS[kind], bold=kind == "contradicted")
-        return _styled(f"[{text}]" if isinstance(reading, Linked) else text, underline=kind == "name")
+        return _styled(f"[{text}]" if isinstance(analysis, Linked) else text, underline=kind == "name")
 
-    return "".join(piece(*segment) for segment in segments(reading.text, found)).strip() or "(empty)"
+    return "".join(piece(*segment) for segment in segments(analysis.text, found)).strip() or "(empty)"
 
 
 def _print(heading: str, body: list[str]) -> None:
@@ -42,8 +42,11 @@ def print_result(result: Result) -> None:
     found = marks(result)
     body = [_marked(result, found)]
     for kind, sign in SIGNS.items():
-        notes = (_one_line(f"{mark.mention.text}: {mark.note}") for mark in found if mark.kind == kind)
-        body += [f"{_styled(sign, fg=_COLOURS[kind])} {printable(note).rstrip('.')}." for note in dict.fromkeys(notes)]
+        by_note: dict[str, dict[str, None]] = {}
+        for mark in (mark for mark in found if mark.kind == kind):
+            by_note.setdefault(mark.note, {})[mark.mention.text] = None
+        notes = (_one_line(f"{'; '.join(texts)}: {note}") for note, texts in by_note.items())
+        body += [f"{_styled(sign, fg=_COLOURS[kind])} {printable(note).rstrip('.')}." for note in notes]
     state = _styled(f"anomaly {result.anomaly:.3f}, {standing(result)}", fg="red" if result.flagged else None)
     _print(f"{_styled(_one_line(result.id), bold=True)}: {state}", body)
 

@@ -1,43 +1,39 @@
 """Commands on documents: link, train and score."""
 
-import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated, TypeVar
 
-import msgspec
 import typer
 
+from kgtoolkit import process
 from kgtoolkit.cli import reading
-from kgtoolkit.cli.app import JsonOption, SeedOption, WorkspaceOption, app, print_json
+from kgtoolkit.cli.app import EncoderOption, JsonOption, ModelOption, SeedOption, WorkspaceOption, app, print_json
 from kgtoolkit.cli.terminal import print_linked, print_result
-from kgtoolkit.corpus import ReadOptions
-from kgtoolkit.corpus.sources import paths_of
+from kgtoolkit.corpus import ReadOptions, paths_of
 from kgtoolkit.errors import InputError
+from kgtoolkit.lm import methods
 from kgtoolkit.lm.detector import DEFAULT_ENCODER, TrainSettings
 from kgtoolkit.outputs.summary import Ranking, Summary
-from kgtoolkit.outputs.writers import check_destination
 from kgtoolkit.progress import counter, say
-from kgtoolkit.results import Reading
+from kgtoolkit.results import Analysis
 from kgtoolkit.workspace import Workspace
 from kgtoolkit.workspace.detection import DEFAULT_METHOD
 
-R = TypeVar("R", bound=Reading)
+R = TypeVar("R", bound=Analysis)
 
-_BROKEN_PIPE = 141
 _WORST = 20
 _FAILURES = ("contradicted", "flagged", "unchecked")
 
-ModelOption = Annotated[
-    str | None, typer.Option("--method", help="The trained model's name (else grounded, else the only one).")
-]
 OutputOption = Annotated[
     Path | None,
-    typer.Option("--output", "-o", help="Write the results to a .jsonl, .json, .csv, .tsv or .parquet file. Resumes."),
+    typer.Option(
+        "--output", "-o", metavar="FILE", help="Write the results as .jsonl, .json, .csv, .tsv or .parquet. Resumes."
+    ),
 ]
-WithTextOption = Annotated[bool, typer.Option("--with-text", help="Add each document's text to what --json prints.")]
+WithTextOption = Annotated[bool, typer.Option("--with-text", help="Add each document's text to --json and --output.")]
 RayOption = Annotated[
     str | None, typer.Option("--ray", metavar="ADDRESS", help="Run on a Ray cluster: HOST:PORT, auto or local.")
 ]
@@ -45,21 +41,15 @@ RayOption = Annotated[
 
 def _printer(as_json: bool, with_text: bool, for_people: Callable[[R], None]) -> Callable[[R], None]:
     def for_programs(result: R) -> None:
-        print_json(msgspec.structs.asdict(result) | {"text": result.text} if with_text else result)
+        print_json(result.with_text() if with_text else result)
         sys.stdout.flush()
 
     return for_programs if as_json else for_people
 
 
-@contextmanager
-def _running(description: str, printing: bool) -> Iterator[Callable[[], None]]:
-    """Counts documents, unless they are scrolling by already, and ends quietly under `| head`."""
-    try:
-        with nullcontext(lambda: None) if printing and sys.stdout.isatty() else counter(description) as advance:
-            yield advance
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        raise typer.Exit(_BROKEN_PIPE) from None
+def _running(description: str, printing: bool) -> AbstractContextManager[Callable[[], None]]:
+    """Counts documents, unless they are scrolling by already."""
+    return nullcontext(lambda: None) if printing and sys.stdout.isatty() else counter(description)
 
 
 @app.command()
@@ -79,7 +69,9 @@ def link(
     """Find the names in documents and link them to the graph."""
     bad = reading.BadRecords()
     options = ReadOptions(lines=lines, format=format, text_column=text_column, id_column=id_column, on_error=bad)
-    stream = Workspace(workspace).link_stream(reading.sources(files, text), output=output, ray=ray, **options)
+    stream = Workspace(workspace).link_stream(
+        reading.sources(files, text), output=output, with_text=with_text, ray=ray, **options
+    )
     show, printing = _printer(as_json, with_text, print_linked), as_json or not output
     with _running("Linking", printing) as advance:
         for linked in stream:
@@ -95,14 +87,18 @@ def link(
 def train(
     files: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="CORPUS...", help="Normal text. Without it, grounded learns from the graph alone."),
+        typer.Argument(metavar="CORPUS", help="Normal text. Without it, grounded learns from the graph alone."),
     ] = None,
-    method: Annotated[str, typer.Option(help="The detection method.")] = DEFAULT_METHOD,
-    name: Annotated[str | None, typer.Option(help="The model's name, if not its method's.")] = None,
-    encoder: Annotated[str, typer.Option(help="A Hugging Face encoder's name or folder.")] = DEFAULT_ENCODER,
-    epochs: Annotated[float | None, typer.Option(help="Passes over the data, in place of the method's choice.")] = None,
+    method: Annotated[
+        str, typer.Option(metavar="NAME", help=f"One of {', '.join(methods.BUILT_IN)}.")
+    ] = DEFAULT_METHOD,
+    name: Annotated[str | None, typer.Option(metavar="NAME", help="The model's name, if not its method's.")] = None,
+    encoder: EncoderOption = DEFAULT_ENCODER,
+    epochs: Annotated[
+        float | None, typer.Option(metavar="N", help="Passes over the data, in place of the method's choice.")
+    ] = None,
     flag_share: Annotated[
-        float, typer.Option(help="The share of normal documents to flag.")
+        float, typer.Option(metavar="SHARE", help="The share of normal documents to flag.")
     ] = TrainSettings.flag_share,
     settings: Annotated[
         list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setting of the method. May be repeated.")
@@ -130,7 +126,7 @@ def train(
         vectors=not no_vectors,
         **ReadOptions(lines=lines, format=format, text_column=text_column),
     )
-    if os.environ.get("RANK", "0") != "0":
+    if not process.is_first():
         return
     if as_json:
         print_json(model)
@@ -146,7 +142,9 @@ def score(
     worst: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Print only the N oddest documents, oddest first.")
     ] = None,
-    rank_by: Annotated[Ranking, typer.Option(help="The score that ranks --worst and the report.")] = "anomaly",
+    rank_by: Annotated[
+        Ranking, typer.Option(metavar="SCORE", help="What ranks --worst and the report: anomaly, facts or topic.")
+    ] = "anomaly",
     fail_on: Annotated[
         list[str] | None,
         typer.Option(
@@ -154,7 +152,7 @@ def score(
         ),
     ] = None,
     output: OutputOption = None,
-    html: Annotated[Path | None, typer.Option(help="Write a self-contained report.")] = None,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a self-contained report.")] = None,
     ray: RayOption = None,
     lines: reading.LinesOption = False,
     format: reading.FormatOption = None,
@@ -165,18 +163,20 @@ def score(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Check documents: how odd each is, which words make it so, and what the graph holds instead."""
-    failures = {word.strip() for each in fail_on or [] for word in each.split(",")}
+    failures = {word.strip().lower() for each in fail_on or [] for word in each.split(",")}
     if unknown := failures - set(_FAILURES):
         raise InputError(f"--fail-on takes {', '.join(_FAILURES)}, and got {min(unknown)!r}")
     sources = reading.sources(files, text)
     if html:
-        check_destination(html, [*(paths_of(sources) or []), *filter(None, [output])])
+        from kgtoolkit.outputs.html import check_report
+
+        check_report(html, [*(paths_of(sources) or []), *filter(None, [output])])
     elif rank_by != "anomaly":
         worst = worst or _WORST
 
     bad = reading.BadRecords()
     options = ReadOptions(lines=lines, format=format, text_column=text_column, id_column=id_column, on_error=bad)
-    stream = Workspace(workspace).score_stream(sources, method, output=output, ray=ray, **options)
+    stream = Workspace(workspace).score_stream(sources, method, output=output, with_text=with_text, ray=ray, **options)
     summary = Summary(keep=worst or (Summary.KEEP if html else 0), rank_by=rank_by)
     show, printing = _printer(as_json, with_text, print_result), not worst and (as_json or not (output or html))
     with _running("Scoring", printing) as advance:
@@ -190,9 +190,8 @@ def score(
 
         write_report(html, summary)
     if worst:
-        with _running("Printing", printing=True):
-            for result in summary.worst:
-                show(result)
+        for result in summary.worst:
+            show(result)
 
     if summary.documents or not bad.count:
         say(repr(summary))

@@ -13,7 +13,7 @@ from kgtoolkit.workspace.vectors import TOP
 
 EntityArgument = Annotated[str, typer.Argument(help="An id or a name.")]
 RelationArgument = Annotated[str, typer.Argument(help="A relation's id or name.")]
-TopOption = Annotated[int, typer.Option(help="How many to list.")]
+TopOption = Annotated[int, typer.Option(metavar="N", help="How many to list.")]
 
 
 @app.command()
@@ -21,21 +21,30 @@ def embed(
     model: Annotated[
         str | None,
         typer.Option(
+            metavar="NAME",
             help="transe (the default, unless the vectors have another), distmult, complex, rotate, transe-original, "
-            "or another PyKEEN model."
+            "or another PyKEEN model.",
         ),
     ] = None,
-    dim: Annotated[int | None, typer.Option(help="Numbers in a vector.")] = None,
-    seconds: Annotated[float | None, typer.Option(help="Train for at most this long.")] = None,
-    epochs: Annotated[float | None, typer.Option(help="Passes over the graph; by default its size decides.")] = None,
-    valid: Annotated[Path | None, typer.Option(help="Triples to stop early on; else some are held out.")] = None,
-    test: Annotated[Path | None, typer.Option(help="Triples to report on.")] = None,
-    valid_negatives: Annotated[Path | None, typer.Option(help="False triples to calibrate plausibility on.")] = None,
-    test_negatives: Annotated[Path | None, typer.Option(help="False triples to report accuracy on.")] = None,
+    dim: Annotated[int | None, typer.Option(metavar="N", help="Numbers in a vector.")] = None,
+    seconds: Annotated[float | None, typer.Option(metavar="N", help="Train for at most this long.")] = None,
+    epochs: Annotated[
+        float | None, typer.Option(metavar="N", help="Passes over the graph; by default its size decides.")
+    ] = None,
+    valid: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Triples to stop early on; else some are held out.")
+    ] = None,
+    test: Annotated[Path | None, typer.Option(metavar="FILE", help="Triples to report on.")] = None,
+    valid_negatives: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="False triples to calibrate plausibility on.")
+    ] = None,
+    test_negatives: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="False triples to report accuracy on.")
+    ] = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Start a new space, and do not update the old.")] = False,
-    seed: Annotated[int | None, typer.Option(help="Makes the run repeatable.")] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Makes the run repeatable.")] = None,
     workspace: WorkspaceOption = None,
-    json: JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Train entity vectors, or update them after the graph has changed."""
     embedded = Workspace(workspace).embed(
@@ -50,7 +59,7 @@ def embed(
         valid_negatives=valid_negatives,
         test_negatives=test_negatives,
     )
-    if json:
+    if as_json:
         print_json(embedded)
     else:
         _print_embedded(embedded)
@@ -94,23 +103,23 @@ def predict(
     inverse: Annotated[bool, typer.Option("--inverse", help="Rank subjects: the entity is the value.")] = False,
     new_only: Annotated[bool, typer.Option("--new-only", help="Leave out what the graph holds.")] = False,
     workspace: WorkspaceOption = None,
-    json: JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Rank the likely values of an entity's relation, by the vectors."""
     ranked = Workspace(workspace).predict(entity, relation, top, inverse=inverse, new_only=new_only)
-    _print_ranked(ranked, json, "plausibility")
+    _print_ranked(ranked, as_json, "plausibility")
 
 
 @app.command()
 def similar(
-    entity: EntityArgument, top: TopOption = TOP, workspace: WorkspaceOption = None, json: JsonOption = False
+    entity: EntityArgument, top: TopOption = TOP, workspace: WorkspaceOption = None, as_json: JsonOption = False
 ) -> None:
     """List the entities whose vectors are nearest to an entity's."""
-    _print_ranked(Workspace(workspace).similar(entity, top), json, "cosine")
+    _print_ranked(Workspace(workspace).similar(entity, top), as_json, "cosine")
 
 
-def _print_ranked(ranked: list[Ranked], json: bool, measure: str) -> None:
-    if json:
+def _print_ranked(ranked: list[Ranked], as_json: bool, measure: str) -> None:
+    if as_json:
         print_json(ranked)
         return
     print(f"{'rank':>7}{measure:>14}  entity")
@@ -126,11 +135,11 @@ def plausibility(
     relation: RelationArgument,
     value: EntityArgument,
     workspace: WorkspaceOption = None,
-    json: JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Give the probability that a triple is true, by the vectors alone."""
     probability = Workspace(workspace).plausibility(subject, relation, value)
-    if json:
+    if as_json:
         print_json({"plausibility": probability})
     else:
         print(f"{probability:.3f}")
@@ -138,7 +147,7 @@ def plausibility(
 
 @app.command()
 def export_vectors(
-    file: Annotated[Path, typer.Argument(help="A .parquet or .npz file to write.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A .parquet or .npz file to write.")],
     relations: Annotated[bool, typer.Option("--relations", help="Write the relations' vectors.")] = False,
     workspace: WorkspaceOption = None,
 ) -> None:

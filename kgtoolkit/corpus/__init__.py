@@ -2,6 +2,6 @@
 
 from kgtoolkit.corpus.fields import ReadOptions, Record
 from kgtoolkit.corpus.formats import FORMATS
-from kgtoolkit.corpus.sources import Sources, files_in, read, records
+from kgtoolkit.corpus.sources import Sources, paths_of, read, records
 
-__all__ = ["FORMATS", "ReadOptions", "Record", "Sources", "files_in", "read", "records"]
+__all__ = ["FORMATS", "ReadOptions", "Record", "Sources", "paths_of", "read", "records"]

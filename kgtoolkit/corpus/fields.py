@@ -3,14 +3,17 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, TypedDict
+from typing import Any, TypedDict, TypeVar
 
 import msgspec
 
 from kgtoolkit.documents import Document, Link
 from kgtoolkit.errors import InputError
+from kgtoolkit.files import not_text
 from kgtoolkit.progress import say
 from kgtoolkit.tables import column_name
+
+T = TypeVar("T")
 
 TEXT_NAMES = ("text", "body", "content", "contents", "document", "article", "sentence", "abstract", "message")
 ID_NAMES = ("id", "doc id", "docid", "document id")
@@ -61,7 +64,7 @@ def checked(document: Document, place: str, fields: dict[str, Any] | None = None
     try:
         msgspec.json.encode(document)
     except UnicodeEncodeError:
-        return InputError(f"{place}: not UTF-8 text (a binary file, or another encoding)")
+        return not_text(place)
     for link in document.links:
         if not 0 <= link.start < link.end <= len(text):
             return InputError(f"{place}: the link {link.start}-{link.end} is not within the {len(text)} characters")
@@ -141,7 +144,11 @@ class Columns:
         if self._wanted.id_column and not id_name:
             raise self._lacks(self._wanted.id_column, names, place)
         identifier = _identifier(value(id_name)) or default_id
-        document = Document(identifier, text, _links(value("links"), place), _identifier(value("subject")) or None)
+        links = value("links")
+        # A column of that name may hold something else, such as addresses.
+        is_list = links.startswith("[") if isinstance(links, str) else isinstance(links, Iterable)
+        given = spans_in(links, Link, "links", place) if is_list else ()
+        document = Document(identifier, text, given, _identifier(value("subject")) or None)
         return checked(document, place, {name: value(name) for name in self._wanted.fields if name in names})
 
     @staticmethod
@@ -150,10 +157,10 @@ class Columns:
         return InputError(f"{place}: found no {name!r}, only {found}{cure}")
 
 
-def _links(value: Any, place: str) -> tuple[Link, ...]:
+def spans_in(value: Any, kind: type[T], field: str, place: str) -> tuple[T, ...]:
+    """A field that lists spans of the text. A table's cell holds the list as JSON."""
     try:
-        if isinstance(value, str):
-            return msgspec.json.decode(value, type=tuple[Link, ...]) if value.startswith("[") else ()
-        return msgspec.convert(list(value), tuple[Link, ...]) if isinstance(value, Iterable) else ()
-    except msgspec.DecodeError as error:
-        raise InputError(f'{place}: "links" must be a list of {{"start", "end", "entity"}}: {error}') from None
+        listed = msgspec.json.decode(value) if isinstance(value, str) else list(value)
+        return tuple(msgspec.convert(listed, list[kind]))  # type: ignore[valid-type]
+    except (msgspec.DecodeError, TypeError) as error:
+        raise InputError(f'{place}: "{field}" must be a list of {{"start", "end", "entity"}}: {error}') from None

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from kgtoolkit.corpus import delimited, json, markup, parquet, text
 from kgtoolkit.corpus.fields import Record, Wanted, checked
 from kgtoolkit.errors import InputError
+from kgtoolkit.files import not_text
 
 
 class Format(NamedTuple):
@@ -37,13 +38,14 @@ FORMATS = {
 }
 BY_SUFFIX = {suffix: name for name, each in FORMATS.items() for suffix in each.suffixes}
 
-_BINARY = re.compile(rb"%PDF-|PK\x03\x04|\xff\xfe|\xfe\xff|.{0,16}\0", re.DOTALL)
+# Refused whole, where a reader of lines would report each of theirs.
+_BINARY = re.compile(rb"%PDF-|.{0,16}\0", re.DOTALL)
 
 
 def choose(stream: BufferedReader, suffix: str, named: str | None, lines: bool) -> Format:
-    start = stream.peek()[:1024].removeprefix(b"\xef\xbb\xbf").lstrip()
+    start = stream.peek()[:1024].lstrip()
     by_content = (name for name, each in FORMATS.items() if each.start and re.match(each.start, start))
     name = named or BY_SUFFIX.get(suffix) or ("text" if lines else next(by_content, "text"))
     if name != "parquet" and _BINARY.match(start):
-        raise InputError(f"{stream.name}: not UTF-8 text (a binary file, or another encoding); save it as UTF-8 text")
+        raise not_text(stream.name)
     return FORMATS["lines" if lines and name == "text" else name]

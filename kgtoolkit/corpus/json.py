@@ -65,7 +65,7 @@ def _laid_out(text: TextIOWrapper) -> Values:
 
 
 def read(stream: BufferedReader, wanted: Wanted) -> Iterator[Record | InputError]:
-    first_line = stream.peek().removeprefix(b"\xef\xbb\xbf").lstrip().split(b"\n", 1)[0].rstrip()
+    first_line = stream.peek().lstrip().split(b"\n", 1)[0].rstrip()
     laid_out = first_line.startswith(b"[") or first_line == b"{" or first_line.endswith(b": [")
     columns = Columns(stream.name, wanted)
     count = 0

@@ -10,7 +10,7 @@ from kgtoolkit.corpus.text import whole_text
 from kgtoolkit.documents import Document
 from kgtoolkit.errors import InputError
 
-_NOT_PROSE = {"title", "script", "style", "pre", "nav", "svg", "math", "template", "noscript", "textarea", "select"}
+_NOT_PROSE = set("title script style pre nav footer svg math template noscript textarea select button".split())
 _BLOCKS = re.compile(
     "address|article|aside|blockquote|caption|d[dlt]|details|div|fig(ure|caption)|footer|form|h[1-6r]|header|li|main"
     "|[ou]l|p|pre|section|summary|t(able|[dhr])"
@@ -27,7 +27,9 @@ class _Prose(HTMLParser):
         self._depth = 0
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if not self._hiding and tag in _NOT_PROSE:
+        # A footnote's number would run into the name before it; a power, as in km², has no class or id.
+        is_note = tag == "sup" and any(name in ("class", "id") for name, _ in attrs)
+        if not self._hiding and (tag in _NOT_PROSE or is_note):
             self._hiding = tag
         self._depth += tag == self._hiding
         self._boundary(tag)

@@ -17,9 +17,9 @@ def whole_text(stream: BufferedReader) -> str:
     return text
 
 
-def numbered_lines(text: TextIOWrapper, first: int = 1) -> Iterator[tuple[int, str | InputError]]:
+def numbered_lines(text: TextIOWrapper) -> Iterator[tuple[int, str | InputError]]:
     """The lines that are not blank. One that is too long is passed over, and its error stands in its place."""
-    for number, line in enumerate(iter(lambda: text.readline(MAX_CHARACTERS + 1), ""), first):
+    for number, line in enumerate(iter(lambda: text.readline(MAX_CHARACTERS + 1), ""), 1):
         if len(line) > MAX_CHARACTERS:
             while line and not line.endswith("\n"):
                 line = text.readline(MAX_CHARACTERS)

@@ -1,10 +1,11 @@
 """Labelled documents: whether each is anomalous, and which of its mentions were swapped."""
 
-from typing import Any, Unpack
+from typing import Unpack
 
 import msgspec
 
 from kgtoolkit import corpus
+from kgtoolkit.corpus.fields import spans_in
 from kgtoolkit.documents import Document
 from kgtoolkit.errors import InputError
 
@@ -36,18 +37,10 @@ def read_labelled(sources: corpus.Sources, **reading: Unpack[corpus.ReadOptions]
         if (anomalous := _WORDS.get(str(label).strip().lower())) is None:
             found = "has none" if label in (None, "") else f"has {label!r:.40}"
             raise InputError(f'{record.place}: evaluating needs "anomalous" to be true or false, and this {found}')
-        swaps = _swaps(record.fields.get("swaps"), record.place)
+        given = record.fields.get("swaps")
+        swaps = () if given is None or str(given) in ("", "nan") else spans_in(given, Swap, "swaps", record.place)
         for swap in swaps:
             if not 0 <= swap.start < swap.end <= len(document.text):
                 raise InputError(f"{record.place}: the swap {swap.start}-{swap.end} is not within the text")
         pairs.append((document, Labelled(document.id, document.text, anomalous, swaps)))
     return pairs
-
-
-def _swaps(value: Any, place: str) -> tuple[Swap, ...]:
-    try:
-        if isinstance(value, str):
-            return msgspec.json.decode(value or "[]", type=tuple[Swap, ...])
-        return () if value is None else msgspec.convert(list(value), tuple[Swap, ...])
-    except (msgspec.DecodeError, TypeError) as error:
-        raise InputError(f'{place}: "swaps" must be a list of {{"start", "end", "original"}}: {error}') from None

@@ -1,6 +1,5 @@
 """Running exported models. Each call uses one core, and the cores work on different documents."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
@@ -8,6 +7,8 @@ from typing import Any
 
 import onnxruntime
 from numpy.typing import NDArray
+
+from kgtoolkit.process import cores
 
 
 class Session:
@@ -31,5 +32,4 @@ class Session:
 @cache
 def workers() -> ThreadPoolExecutor:
     """A thread for each core that this process may use. ONNX Runtime releases the interpreter while it runs."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return ThreadPoolExecutor(cores, thread_name_prefix="encoder")
+    return ThreadPoolExecutor(cores(), thread_name_prefix="encoder")

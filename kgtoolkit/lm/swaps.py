@@ -3,13 +3,15 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from kgtoolkit.documents import Mention
-from kgtoolkit.kg.checking.view import GraphView
+
+if TYPE_CHECKING:
+    from kgtoolkit.kg.checking.view import GraphView
 
 SwapKind = Literal["entities", "typed", "contradiction"]
 
@@ -40,7 +42,7 @@ def apply_swaps(text: str, mentions: Sequence[Mention], replacements: Mapping[in
 class Swapper:
     """Draws replacements from a corpus's own mentions, so that a swapped name is spelt as people spell it."""
 
-    def __init__(self, view: GraphView, corpus: Iterable[Sequence[Mention]]) -> None:
+    def __init__(self, view: "GraphView", corpus: Iterable[Sequence[Mention]]) -> None:
         self._view = view
         pool = [mention for mentions in corpus for mention in mentions if self.swappable(mention)]
         view.load(mention.key for mention in pool)

@@ -5,32 +5,33 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from kgtoolkit.outputs.rows import COLUMNS, rows
+from kgtoolkit.outputs.layout import Layout
 from kgtoolkit.outputs.summary import Ranking, Summary
 from kgtoolkit.outputs.writers import writing
-from kgtoolkit.results import Reading, Result
+from kgtoolkit.results import Analysis, Result
 
 if TYPE_CHECKING:
     import pandas as pd
 
-R = TypeVar("R", bound=Reading)
+R = TypeVar("R", bound=Analysis)
 
 
-class Readings(list[R]):
-    def __init__(self, readings: Iterable[R], kind: type[R]) -> None:
-        super().__init__(readings)
+class Analyses(list[R]):
+    def __init__(self, analyses: Iterable[R], kind: type[R]) -> None:
+        super().__init__(analyses)
         self._kind = kind
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], with_text: bool = False) -> None:
         """As `--output` does: JSON Lines, JSON, CSV, TSV or Parquet, by the extension."""
-        with writing(Path(path), self._kind) as write:
-            for reading in self:
-                write(reading)
+        with writing(Path(path), Layout(self._kind, with_text)) as write:
+            for analysis in self:
+                write(analysis)
 
-    def to_pandas(self) -> "pd.DataFrame":
+    def to_pandas(self, with_text: bool = False) -> "pd.DataFrame":
         import pandas as pd
 
-        return pd.DataFrame([row for reading in self for row in rows(reading)], columns=COLUMNS[self._kind])
+        layout = Layout(self._kind, with_text)
+        return pd.DataFrame([row for analysis in self for row in layout.rows(analysis)], columns=layout.columns)
 
     def _repr_html_(self) -> str:
         from kgtoolkit.outputs.html import notebook
@@ -38,7 +39,7 @@ class Readings(list[R]):
         return notebook(self)
 
 
-class Results(Readings[Result]):
+class Results(Analyses[Result]):
     def __init__(self, results: Iterable[Result] = ()) -> None:
         super().__init__(results, Result)
 

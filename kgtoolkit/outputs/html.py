@@ -3,18 +3,18 @@
 import base64
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
 import jinja2
 
+from kgtoolkit.errors import InputError
 from kgtoolkit.outputs import marks
 from kgtoolkit.outputs.drawing import draw
 from kgtoolkit.outputs.summary import BINS, Summary
-from kgtoolkit.outputs.writers import check_destination
-from kgtoolkit.publishing import write_atomically
-from kgtoolkit.results import Reading, Result
+from kgtoolkit.publishing import check_destination, write_atomically
+from kgtoolkit.results import Analysis, Result
 
 _FOLDER = Path(__file__).parent / "templates"
 _WIKIDATA_ID = re.compile(r"[QP][1-9]\d*")
@@ -41,7 +41,7 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.globals.update(marks=marks, draw=draw, partial=partial, wikidata=_wikidata, asset=_asset)
 _TEMPLATES.filters["number"] = "{:,}".format
-_TEMPLATES.tests["scored"] = lambda reading: isinstance(reading, Result)
+_TEMPLATES.tests["scored"] = lambda analysis: isinstance(analysis, Result)
 
 
 def _page(template: str, scripts: Sequence[str], **values: object) -> str:
@@ -60,11 +60,18 @@ def checked_text(result: Result) -> str:
     return _TEMPLATES.get_template("checked.html").render(result=result)
 
 
-def notebook(readings: Sequence[Reading]) -> str:
-    shown = readings[:_IN_A_NOTEBOOK]
-    return _TEMPLATES.get_template("notebook.html").render(readings=shown, more=len(readings) - len(shown))
+def notebook(analyses: Sequence[Analysis]) -> str:
+    shown = analyses[:_IN_A_NOTEBOOK]
+    return _TEMPLATES.get_template("notebook.html").render(analyses=shown, more=len(analyses) - len(shown))
+
+
+def check_report(path: Path, in_use: Iterable[Path] = ()) -> None:
+    """`--html a.csv b.csv` is a slip that would overwrite a.csv."""
+    if path.suffix.lower() not in (".html", ".htm", ""):
+        raise InputError(f"{path}: the name of a report must end in .html")
+    check_destination(path, in_use)
 
 
 def write_report(path: Path, summary: Summary) -> None:
-    check_destination(path)
+    check_report(path)
     write_atomically(path, _page("report.html", ["choose.js"], summary=summary, bins=BINS).encode())

@@ -13,9 +13,9 @@ from kgtoolkit.documents import Document
 from kgtoolkit.errors import InputError
 from kgtoolkit.files import name_of
 from kgtoolkit.progress import say
-from kgtoolkit.results import Reading
+from kgtoolkit.results import Analysis
 
-R = TypeVar("R", bound=Reading)
+R = TypeVar("R", bound=Analysis)
 
 
 class Journal(Generic[R]):
@@ -36,7 +36,7 @@ class Journal(Generic[R]):
         for line in self._file:
             digest, _, saved = line.partition(b" ")
             try:
-                reading = self._decoder.decode(saved)
+                analysis = self._decoder.decode(saved)
             except msgspec.DecodeError:
                 break
             if not line.endswith(b"\n") or (document := next(self.rest, None)) is None:
@@ -47,13 +47,13 @@ class Journal(Generic[R]):
                 break
             good += len(line)
             self.replayed += 1
-            yield document, reading
+            yield document, analysis.of(document)
         self._file.truncate(self._file.seek(good))
         if self.replayed:
             say(f"Resuming after {self.replayed:,} documents.")
 
-    def add(self, document: Document, reading: R) -> None:
-        self._file.write(self._digest(document) + b" " + msgspec.json.encode(reading) + b"\n")
+    def add(self, document: Document, analysis: R) -> None:
+        self._file.write(self._digest(document) + b" " + msgspec.json.encode(analysis) + b"\n")
         self._file.flush()
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from kgtoolkit.documents import Mention
-from kgtoolkit.results import Finding, Linked, Reading, Result
+from kgtoolkit.results import Analysis, Finding, Linked, Result
 
 Kind = Literal["contradicted", "odd", "supported", "unverified", "name", "unknown"]
 """A claim's verdict; `odd` for the least plausible words of a flagged document; else a name, linked or not."""
@@ -28,13 +28,13 @@ def _odd(result: Result) -> list[Finding]:
     return sorted(doubtful, key=lambda each: -each.anomaly)[:_ODD_AT_MOST]
 
 
-def marks(reading: Reading) -> list[Mark]:
-    if isinstance(reading, Linked):
-        return [Mark(mention, "name" if mention.entity else "unknown") for mention in reading.mentions]
-    assert isinstance(reading, Result)
-    odd = _odd(reading)
+def marks(analysis: Analysis) -> list[Mark]:
+    if isinstance(analysis, Linked):
+        return [Mark(mention, "name" if mention.entity else "unknown") for mention in analysis.mentions]
+    assert isinstance(analysis, Result)
+    odd = _odd(analysis)
     found = []
-    for finding in reading.mentions:
+    for finding in analysis.mentions:
         note = (finding.explanation or finding.reason) if finding.relation else ""
         if finding in odd:
             found.append(Mark(finding, "odd", "looks out of place" + (note and f"; {note}")))

@@ -1,51 +1,49 @@
 """Result files, by extension. One is written as `NAME.partial` and takes its name when it is whole."""
 
-import bz2
 import codecs
 import csv
-import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 import msgspec
-from isal import igzip
 
 from kgtoolkit.errors import InputError
-from kgtoolkit.files import COMPRESSED, name_of, suffix_of
-from kgtoolkit.outputs.rows import COLUMNS, rows
-from kgtoolkit.results import Reading
+from kgtoolkit.files import CODECS, name_of, suffix_of
+from kgtoolkit.outputs.layout import Layout
+from kgtoolkit.publishing import check_destination, move_into_place
+from kgtoolkit.results import Analysis
 from kgtoolkit.tables import inert
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-Write = Callable[[Reading], object]
+Write = Callable[[Analysis], object]
 
 _ROW_GROUP = 4096
 
 
 @contextmanager
-def _json_lines(file: IO[bytes], kind: type[Reading]) -> Iterator[Write]:
-    yield lambda reading: file.write(msgspec.json.encode(reading) + b"\n")
+def _json_lines(file: IO[bytes], layout: Layout) -> Iterator[Write]:
+    yield lambda analysis: file.write(msgspec.json.encode(layout.record(analysis)) + b"\n")
 
 
 @contextmanager
-def _json_list(file: IO[bytes], kind: type[Reading]) -> Iterator[Write]:
+def _json_list(file: IO[bytes], layout: Layout) -> Iterator[Write]:
     before = iter([b"\n"])
     file.write(b"[")
-    yield lambda reading: file.write(next(before, b",\n") + msgspec.json.encode(reading))
+    yield lambda analysis: file.write(next(before, b",\n") + msgspec.json.encode(layout.record(analysis)))
     file.write(b"\n]\n")
 
 
-def _delimited(separator: str) -> Callable[[IO[bytes], type[Reading]], AbstractContextManager[Write]]:
+def _delimited(separator: str) -> Callable[[IO[bytes], Layout], AbstractContextManager[Write]]:
     @contextmanager
-    def write(file: IO[bytes], kind: type[Reading]) -> Iterator[Write]:
+    def write(file: IO[bytes], layout: Layout) -> Iterator[Write]:
         # Every text is quoted, so that it stays one cell where a spreadsheet expects another separator.
         writer = csv.writer(codecs.getwriter("utf-8")(file), delimiter=separator, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerow(COLUMNS[kind])
-        yield lambda reading: writer.writerows(map(inert, row) for row in rows(reading))
+        writer.writerow(layout.columns)
+        yield lambda analysis: writer.writerows(map(inert, row) for row in layout.rows(analysis))
 
     return write
 
@@ -70,17 +68,18 @@ def _arrow_type(shape: msgspec.inspect.Type) -> "pa.DataType":
 
 
 @contextmanager
-def _parquet(file: IO[bytes], kind: type[Reading]) -> Iterator[Write]:
+def _parquet(file: IO[bytes], layout: Layout) -> Iterator[Write]:
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 
-    schema = pa.schema(_arrow_type(msgspec.inspect.type_info(kind)))
-    waiting: list[Reading] = []
+    fields = _arrow_type(msgspec.inspect.type_info(layout.kind))
+    schema = pa.schema([*fields, *[pa.field("text", pa.string())] * layout.with_text])
+    waiting: list[object] = []
 
-    def write(reading: Reading | None) -> None:
-        if reading:
-            waiting.append(reading)
-        if waiting and (reading is None or len(waiting) == _ROW_GROUP):
+    def write(analysis: Analysis | None) -> None:
+        if analysis:
+            waiting.append(layout.record(analysis))
+        if waiting and (analysis is None or len(waiting) == _ROW_GROUP):
             writer.write_table(pa.Table.from_pylist(msgspec.to_builtins(waiting), schema))
             waiting.clear()
 
@@ -99,16 +98,6 @@ WRITERS = {
 }
 
 
-def check_destination(path: Path, in_use: Iterable[Path] = ()) -> None:
-    """Refuses before the work what could not be saved after it, or would overwrite an input."""
-    if path.resolve() in map(Path.resolve, in_use):
-        raise InputError(f"{name_of(path)}: this run uses that file already; write the results somewhere else")
-    if path.exists() and not path.is_file():
-        raise InputError(f"{name_of(path)}: this exists and is not a plain file")
-    if not os.access(path.parent, os.W_OK):
-        raise InputError(f"{name_of(path)}: its folder does not exist or cannot be written to")
-
-
 def check_output(path: Path, in_use: Iterable[Path] = ()) -> None:
     if suffix_of(path) not in WRITERS:
         raise InputError(f"{name_of(path)}: the name of an output must end in one of {', '.join(WRITERS)}")
@@ -116,16 +105,12 @@ def check_output(path: Path, in_use: Iterable[Path] = ()) -> None:
 
 
 @contextmanager
-def writing(path: Path, kind: type[Reading]) -> Iterator[Write]:
+def writing(path: Path, layout: Layout) -> Iterator[Write]:
     check_output(path)
     partial = path.with_name(f"{path.name}.partial")
-    with partial.open("wb") as plain:
-        with ExitStack() as stack:
-            file: Any = plain
-            if (suffix := path.suffix.lower()) in COMPRESSED:
-                packed = bz2.open(plain, "wb") if suffix == ".bz2" else igzip.IGzipFile(path.name, "wb", fileobj=plain)  # noqa: SIM115
-                file = stack.enter_context(packed)
-            yield stack.enter_context(WRITERS[suffix_of(path)](file, kind))
-        plain.flush()
-        os.fsync(plain.fileno())
-    partial.replace(path)
+    with ExitStack() as stack:
+        file = stack.enter_context(partial.open("wb"))
+        if codec := CODECS.get(path.suffix.lower()):
+            file = stack.enter_context(codec.open(file, "wb"))
+        yield stack.enter_context(WRITERS[suffix_of(path)](file, layout))
+    move_into_place(partial, path)

@@ -14,6 +14,7 @@ from kgtoolkit.corpus import markup
 from kgtoolkit.corpus.fields import checked
 from kgtoolkit.documents import Document, Link
 from kgtoolkit.errors import InputError, KgtoolkitError
+from kgtoolkit.kg.lookup import Entity, NotFound
 from kgtoolkit.outputs import html
 from kgtoolkit.outputs.marks import standing
 from kgtoolkit.results import Linked, Result
@@ -129,12 +130,12 @@ def create_app(workspace: Workspace, *, token: str | None = None, method: str | 
         body = await _body(request, LinkRequest)
         return _json(LinkAnswer(await batcher.run(Job(Linked), body.checked())))
 
-    @app.get("/entity/{id_or_name:path}")
+    @app.get("/entity/{id_or_name:path}", openapi_extra=documented(Entity))
     async def entity(id_or_name: str) -> Response:
         """One entity and its facts, as `kgtoolkit show --json` gives them."""
         try:
             return _json(await batcher.call(workspace.show, id_or_name))
-        except InputError as error:
+        except NotFound as error:
             raise HTTPException(404, str(error)) from None
 
     @app.get("/health", openapi_extra=documented(Health))
@@ -149,12 +150,14 @@ def create_app(workspace: Workspace, *, token: str | None = None, method: str | 
     @app.post("/marked", include_in_schema=False)
     async def marked(request: Request) -> Response:
         body = await _body(request, _PageRequest)
-        prose = markup.markdown_prose if body.format == "markdown" else markup.html_prose
-        text = body.text if body.format == "text" else await run_in_threadpool(prose, body.text)
+        # Most of a saved page is not prose, so HTML is measured without its markup.
+        text = await run_in_threadpool(markup.html_prose, body.text) if body.format == "html" else body.text
         if len(text) > MAX_PAGE_CHARACTERS:
             raise HTTPException(
                 413, f"The page takes {MAX_PAGE_CHARACTERS:,} characters; use kgtoolkit score for more."
             )
+        if body.format == "markdown":
+            text = await run_in_threadpool(markup.markdown_prose, text)
         [result] = await batcher.run(Job(Result, method), [Document("1", text)])
         shown = await run_in_threadpool(html.checked_text, result)
         return _json({"html": shown, "standing": standing(result).capitalize()})

@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import Any, NamedTuple, TypeVar
 
-from kgtoolkit.corpus.batching import BATCH_CHARACTERS, batches
+from kgtoolkit.batching import BATCH_CHARACTERS, batches
 from kgtoolkit.documents import Document
 from kgtoolkit.workspace import Workspace
 from kgtoolkit.workspace.documents import Job, R
@@ -65,7 +65,7 @@ class Batcher:
 
         try:
             for pairs in self._workspace.run(job, merged()):
-                results = (result.of(document) for document, result in pairs)
+                results = (result for _, result in pairs)
                 for part in taken.popleft():
                     part.results.set_result(list(islice(results, len(part.documents))))
         except Exception:  # each request tries alone, so that only the one at fault fails
@@ -88,7 +88,7 @@ class Batcher:
     def _answer_alone(self, part: _Part) -> None:
         try:
             [pairs] = self._workspace.run(part.job, [part.documents])
-            part.results.set_result([result.of(document) for document, result in pairs])
+            part.results.set_result([result for _, result in pairs])
         except Exception as error:
             part.results.set_exception(error)
 

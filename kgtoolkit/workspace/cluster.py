@@ -13,7 +13,7 @@ from unittest.mock import patch
 import msgspec
 
 from kgtoolkit import corpus
-from kgtoolkit.corpus.batching import batches
+from kgtoolkit.batching import batches
 from kgtoolkit.documents import Document
 from kgtoolkit.errors import InputError, KgtoolkitError, NotReadyError
 from kgtoolkit.workspace.documents import DocumentVerbs, Job, R
@@ -149,4 +149,5 @@ def run_on_ray(
                     if on_error is None:
                         raise error
                     on_error(error)
-                yield from zip(parcel.documents, parcel.results, strict=True)
+                for document, result in zip(parcel.documents, parcel.results, strict=True):
+                    yield document, result.of(document)

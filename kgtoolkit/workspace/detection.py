@@ -1,6 +1,5 @@
 """The workspace's verbs on detectors: training them, and loading them by name."""
 
-import os
 import re
 from collections.abc import Mapping
 from functools import cached_property
@@ -10,7 +9,7 @@ from typing import Unpack
 
 import msgspec
 
-from kgtoolkit import corpus
+from kgtoolkit import corpus, process
 from kgtoolkit.errors import InputError, NotReadyError
 from kgtoolkit.lm import methods
 from kgtoolkit.lm.detector import DEFAULT_ENCODER, Detector, Knowledge, TrainSettings
@@ -37,12 +36,13 @@ class Model(msgspec.Struct, frozen=True):
     options: dict[str, str] = {}
 
     def __str__(self) -> str:
-        data = [f"{self.documents:,} documents"] * bool(self.documents) + ["the graph"] * self.graph
+        documents = f"{self.documents:,} document{'s' * (self.documents != 1)}"
+        data = [documents] * bool(self.documents) + ["the graph"] * self.graph
         return f"{self.name}{f' ({self.method})' * (self.method != self.name)} on {' and '.join(data)}"
 
 
 def _wait_for_first_process() -> None:
-    if int(os.environ.get("WORLD_SIZE", 1)) > 1:
+    if not process.is_alone():
         from datetime import timedelta
 
         from accelerate import Accelerator, InitProcessGroupKwargs
@@ -74,6 +74,8 @@ class DetectionVerbs(LinkVerbs, VectorVerbs):
             raise InputError(f"the share of documents to flag must be between 0 and 1, and is {flag_share}")
         if epochs is not None and not 0 < epochs < float("inf"):
             raise InputError(f"the number of epochs must be above 0, and is {epochs}")
+        if isinstance(sources, str):
+            raise InputError(f"a string is one text, and no corpus; for a file or folder, pass Path({sources!r:.80})")
         graph = (recipe.needs_graph or recipe.uses_graph) and self.has_graph()
         if recipe.needs_graph and not graph:
             raise NotReadyError(f"{method} needs a graph: run `kgtoolkit ingest FILE` first")
@@ -89,7 +91,7 @@ class DetectionVerbs(LinkVerbs, VectorVerbs):
         settings = TrainSettings(encoder, seed, epochs, flag_share, chosen)
         model = Model(name, method, len(documents), graph, encoder, seed, epochs, flag_share, chosen)
         vectors = vectors and graph and recipe.uses_vectors
-        first = os.environ.get("RANK", "0") == "0"
+        first = process.is_first()
         if first:
             self.create()
             if graph and documents:

@@ -10,19 +10,19 @@ from typing import Any, Generic, TypeVar, Unpack
 import msgspec
 
 from kgtoolkit import corpus
-from kgtoolkit.corpus.batching import batches, bursts
-from kgtoolkit.corpus.sources import paths_of
+from kgtoolkit.batching import batches, bursts
 from kgtoolkit.documents import Document, Mention
 from kgtoolkit.errors import InputError
 from kgtoolkit.files import is_stdin
-from kgtoolkit.outputs.collection import Readings, Results
+from kgtoolkit.outputs.collection import Analyses, Results
 from kgtoolkit.outputs.journal import journal_of
+from kgtoolkit.outputs.layout import Layout
 from kgtoolkit.outputs.writers import check_output, writing
 from kgtoolkit.publishing import current
-from kgtoolkit.results import Linked, Reading, Result
+from kgtoolkit.results import Analysis, Linked, Result
 from kgtoolkit.workspace.detection import DetectionVerbs
 
-R = TypeVar("R", bound=Reading)
+R = TypeVar("R", bound=Analysis)
 Output = str | os.PathLike[str] | None
 
 
@@ -34,18 +34,18 @@ class Job(Generic[R]):
     model: str | None = None
 
 
-def _of_nothing(reading: Any) -> Any:
-    """An empty document is unlike any training text, but there is nothing odd in it."""
-    if not isinstance(reading, Result):
-        return reading
-    parts = {name: 0.0 for name in ("anomaly", "topic_anomaly", "fact_anomaly") if getattr(reading, name) is not None}
-    return msgspec.structs.replace(reading, flagged=False, **parts)
+def _finished(analysis: Any, document: Document) -> Any:
+    """With its text. An empty document is unlike any training text, but there is nothing odd in it."""
+    if isinstance(analysis, Result) and not document.text.strip():
+        scores = (name for name in ("anomaly", "topic_anomaly", "fact_anomaly") if getattr(analysis, name) is not None)
+        analysis = msgspec.structs.replace(analysis, flagged=False, **dict.fromkeys(scores, 0.0))
+    return analysis.of(document)
 
 
 class DocumentVerbs(DetectionVerbs):
-    def link(self, sources: corpus.Sources, **reading: Unpack[corpus.ReadOptions]) -> Readings[Linked]:
+    def link(self, sources: corpus.Sources, **reading: Unpack[corpus.ReadOptions]) -> Analyses[Linked]:
         """Finds and links each document's mentions."""
-        return Readings(self.link_stream(sources, **reading), Linked)
+        return Analyses(self.link_stream(sources, **reading), Linked)
 
     def score(
         self, sources: corpus.Sources, method: str | None = None, **reading: Unpack[corpus.ReadOptions]
@@ -58,11 +58,12 @@ class DocumentVerbs(DetectionVerbs):
         sources: corpus.Sources,
         *,
         output: Output = None,
+        with_text: bool = False,
         ray: str | None = None,
         **reading: Unpack[corpus.ReadOptions],
     ) -> Iterator[Linked]:
         """`link`, as `score_stream` is to `score`."""
-        return self._stream(Job(Linked), sources, output, ray, reading)
+        return self._stream(Job(Linked), sources, output, with_text, ray, reading)
 
     def score_stream(
         self,
@@ -70,14 +71,16 @@ class DocumentVerbs(DetectionVerbs):
         method: str | None = None,
         *,
         output: Output = None,
+        with_text: bool = False,
         ray: str | None = None,
         **reading: Unpack[corpus.ReadOptions],
     ) -> Iterator[Result]:
         """Yields results in order as they are ready, in flat memory.
 
-        `output` is a file that also gets them, and which a later call resumes. `ray` is a cluster's address.
+        `output` is a file that also gets them, and which a later call resumes; `with_text` adds their texts to it.
+        `ray` is a cluster's address.
         """
-        return self._stream(Job(Result, method), sources, output, ray, reading)
+        return self._stream(Job(Result, method), sources, output, with_text, ray, reading)
 
     def run(self, job: Job[R], given: Iterable[Sequence[Document]]) -> Iterator[list[tuple[Document, R]]]:
         """Each batch with its results: the step that a command, the server and a cluster's worker share."""
@@ -91,9 +94,9 @@ class DocumentVerbs(DetectionVerbs):
         done: Iterator[Sequence[Any]] = (
             map(self._linked, noted()) if job.kind is Linked else self.detector(job.model).score(noted())
         )
-        for readings in done:
-            pairs = zip(waiting.popleft(), readings, strict=True)
-            yield [(document, found if document.text.strip() else _of_nothing(found)) for document, found in pairs]
+        for analyses in done:
+            pairs = zip(waiting.popleft(), analyses, strict=True)
+            yield [(document, _finished(found, document)) for document, found in pairs]
 
     def _linked(self, documents: Sequence[Document]) -> list[Linked]:
         found: Sequence[Sequence[Mention]] = self.linker.link(documents, phrases=True)
@@ -124,9 +127,15 @@ class DocumentVerbs(DetectionVerbs):
         return repr([str(self.path), model, graph, said, current(self.names_folder / "lessons")])
 
     def _stream(
-        self, job: Job[R], sources: corpus.Sources, output: Output, ray: str | None, reading: corpus.ReadOptions
+        self,
+        job: Job[R],
+        sources: corpus.Sources,
+        output: Output,
+        with_text: bool,
+        ray: str | None,
+        reading: corpus.ReadOptions,
     ) -> Iterator[R]:
-        paths = paths_of(sources)
+        paths = corpus.paths_of(sources)
         piped = any(is_stdin(path) or not path.is_file() for path in paths or ())
         if ray and (paths is None or piped):
             raise InputError("a cluster reads files or folders that every machine can see, not texts or pipes")
@@ -146,7 +155,10 @@ class DocumentVerbs(DetectionVerbs):
                     yield from batch
 
         def saved(path: Path) -> Iterator[tuple[Document, R]]:
-            with journal_of(path, job.kind, stamp, documents) as journal, writing(path, job.kind) as write:
+            with (
+                journal_of(path, job.kind, stamp, documents) as journal,
+                writing(path, Layout(job.kind, with_text)) as write,
+            ):
                 for document, result in journal.replay():
                     write(result)
                     yield document, result
@@ -156,4 +168,4 @@ class DocumentVerbs(DetectionVerbs):
                     yield document, result
 
         pairs = saved(Path(output)) if output else compute(documents, 0)
-        return (result.of(document) for document, result in pairs)
+        return (result for _, result in pairs)

@@ -5,16 +5,17 @@ import random
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Unpack, get_args
+from typing import TYPE_CHECKING, Unpack, get_args
 
 from kgtoolkit import corpus
-from kgtoolkit.corpus.batching import batches
-from kgtoolkit.corpus.sources import paths_of
+from kgtoolkit.batching import batches
 from kgtoolkit.errors import InputError
+from kgtoolkit.evaluation.corrupting import corrupted
 from kgtoolkit.evaluation.labels import Labelled, read_labelled
 from kgtoolkit.files import name_of
-from kgtoolkit.outputs.writers import check_destination
+from kgtoolkit.lm.swaps import SwapKind, Swapper
 from kgtoolkit.progress import say, track
+from kgtoolkit.publishing import check_destination
 from kgtoolkit.workspace.documents import DocumentVerbs
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ class EvaluationVerbs(DocumentVerbs):
 
         wanted: list[str | None] = [methods] if isinstance(methods, str) else [*(methods or self.models())]
         names = list(dict.fromkeys(self.model_folder(name).parent.name for name in wanted or [None]))
-        paths = paths_of(sources)
+        paths = corpus.paths_of(sources)
         if plot:
             check_plot(Path(plot))
             check_destination(Path(plot), paths or ())
@@ -61,16 +62,14 @@ class EvaluationVerbs(DocumentVerbs):
     def corrupt(
         self,
         sources: corpus.Sources,
-        kind: Literal["entities", "typed", "contradiction"] = "entities",
+        kind: SwapKind = "entities",
         *,
         share: float = 0.5,
         seed: int = 0,
         **reading: Unpack[corpus.ReadOptions],
     ) -> list[Labelled]:
         """A test set from normal documents, about `share` of them with swapped mentions."""
-        from kgtoolkit.evaluation.corrupting import corrupted
         from kgtoolkit.kg.checking.view import GraphView
-        from kgtoolkit.lm.swaps import SwapKind, Swapper
 
         if kind not in get_args(SwapKind):
             raise InputError(f"there is no kind of swap {kind!r}; the kinds are {', '.join(get_args(SwapKind))}")

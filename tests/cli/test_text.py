@@ -1,4 +1,6 @@
+import io
 import json
+import os
 import select
 import subprocess
 import sys
@@ -34,6 +36,11 @@ def test_score_marks_the_doubtful_words_and_gives_the_reason(run):
     assert "2 documents: 1 flagged, 1 with a contradiction, 1 unchecked" in err
 
 
+def test_mentions_with_one_reason_share_its_line(run):
+    out = run("score", "--text", f"{WRONG} Bob Dylan was born in Warsaw.")[1]
+    assert "✗ Chicago; Warsaw: the graph gives" in out
+
+
 def test_json_has_the_keys_of_the_contract(run):
     result = json.loads(run("score", "--text", WRONG, "--json")[1])
     assert result.keys() >= {"id", "anomaly", "topic_anomaly", "fact_anomaly", "flagged", "mentions", "labels"}
@@ -61,10 +68,21 @@ def test_fail_on_sets_the_exit_status(run, text, state, status):
 
 
 def test_worst_prints_only_the_oddest_while_the_files_get_everything(run, tmp_path):
-    options = ("--worst", "1", "--rank-by", "facts", "--json", "-o", "all.jsonl", "--html", "report.html")
+    options = (
+        "--worst",
+        "1",
+        "--rank-by",
+        "facts",
+        "--json",
+        "--with-text",
+        "-o",
+        "all.jsonl",
+        "--html",
+        "report.html",
+    )
     out = run("score", "--text", RIGHT, "--text", WRONG, *options)[1]
     assert json.loads(out)["id"] == "2"
-    assert len((tmp_path / "all.jsonl").read_text().splitlines()) == 2
+    assert [json.loads(line)["text"] for line in (tmp_path / "all.jsonl").read_text().splitlines()] == [RIGHT, WRONG]
     assert "Report on 2 documents" in (tmp_path / "report.html").read_text()
     assert {path.name for path in tmp_path.iterdir()} == {"all.jsonl", "report.html"}
 
@@ -82,7 +100,8 @@ def test_a_bad_record_loses_no_other_and_sets_the_exit_status(run, tmp_path):
         (["score"], "give either files"),
         (["score", "absent.txt"], "absent.txt: no such file"),
         (["score", "d.csv", "-o", "d.csv"], "uses that file already"),
-        (["score", "d.csv", "--html", "d.csv"], "uses that file already"),
+        (["score", "--text", "One.", "--html", "d.csv"], "must end in .html"),
+        (["score", WRONG], "write --text"),
         (["score", "d.csv", "--method", "nmf"], "run `kgtoolkit train --method nmf CORPUS`"),
         (["score", "d.csv", "--method", "../x"], "there is no model"),
         (["score", "d.csv", "--fail-on", "wrong"], "--fail-on takes"),
@@ -112,6 +131,28 @@ def test_status_says_what_to_run_next(run):
         ["grounded"],
         'kgtoolkit score --text "..."',
     )
+
+
+def test_any_command_ends_quietly_at_a_closed_pipe(trained):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "kgtoolkit", "-w", trained.path, "relations"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_the_signs_stay_apart_where_the_locale_lacks_them(trained, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(printed := io.BytesIO(), "cp1252"))
+    with pytest.raises(SystemExit):
+        main(["score", "-w", str(trained.path), "--text", WRONG])
+    assert "[Chicago ✗]" in printed.getvalue().decode()
+
+
+def test_a_second_demo_does_not_replace_a_model_that_was_trained_since(trained_copy, run):
+    (trained_copy.path / "demo").write_text("an earlier model")
+    status, _, err = run("demo", "-w", str(trained_copy.path))
+    assert status == 2 and "holds your own work" in err
 
 
 def test_a_pipe_is_answered_line_by_line_and_a_closed_one_ends_quietly_without_heavy_imports(trained):

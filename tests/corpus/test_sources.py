@@ -9,8 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kgtoolkit import Document, InputError, Link, corpus
-from kgtoolkit.corpus import batching
+from kgtoolkit import Document, InputError, Link, batching, corpus
 from kgtoolkit.corpus import json as json_format
 
 ROWS = [{"id": "a", "text": "Zürich lies in Switzerland."}, {"id": "b", "text": "Bern, too."}]
@@ -45,6 +44,7 @@ def texts(sources, **options):
     [
         ("d.jsonl", LINES),
         ("d.JSONL.gz", gzip.compress(LINES.encode())),
+        ("d.jsonl.zst", pa.compress(LINES.encode(), "zstd", asbytes=True)),
         ("no-extension", "\ufeff" + LINES.replace("\n", "\r\n\r\n")),
         ("d.json", LINES),
         ("d.json", json.dumps(ROWS)),
@@ -90,7 +90,7 @@ def test_text_is_one_document_or_one_a_line(save):
 def test_only_the_prose_of_markup_is_read(save):
     markdown = "---\ntitle: x\n---\n# Bern\n\nIt is *in*\n[Switzerland](http://x).\n\n```\ncode\n```\n\n    code\n"
     html = "<head><title>x</title><style>p{}</style><nav><nav></nav>Home</nav><h1>Bern</h1>It is <i>in</i>&#32;"
-    html += "Switzerland.<pre>code</pre><script>if (a<b) {}</script>"
+    html += "Switzerland.<sup class=ref>1</sup><footer>Legal</footer><pre>code</pre><script>if (a<b) {}</script>"
     assert texts([save("d.md", markdown), save("d.html", html)]) == ["Bern\n\nIt is in Switzerland."] * 2
 
 

@@ -2,8 +2,7 @@ from itertools import count, islice
 
 import pytest
 
-from kgtoolkit import InputError, Workspace
-from kgtoolkit.corpus import batching
+from kgtoolkit import InputError, Workspace, batching
 
 TEXTS = [f"Bob Dylan was born in {town} in {1930 + year}." for year in range(6) for town in ("Duluth", "Chicago")]
 

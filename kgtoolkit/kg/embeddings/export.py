@@ -11,7 +11,7 @@ from kgtoolkit.kg.arrays import from_numpy
 from kgtoolkit.kg.embeddings.neighbours import Matrix
 from kgtoolkit.kg.embeddings.vectors import Vectors
 from kgtoolkit.kg.store import Keys, Store
-from kgtoolkit.publishing import replacing
+from kgtoolkit.publishing import check_destination, replacing
 
 _AT_ONCE = 1 << 16
 
@@ -39,6 +39,7 @@ WRITERS = {".parquet": _parquet, ".npz": _npz}
 def export(vectors: Vectors, path: Path, relations: bool) -> int:
     if (write := WRITERS.get(path.suffix.lower())) is None:
         raise InputError(f"{path}: the name must end in {' or '.join(WRITERS)}")
+    check_destination(path)
     triples = vectors.triples
     keys, matrix = (triples.relations, vectors.directed[::2]) if relations else (triples.entities, vectors.matrix)
     with replacing(path) as aside, aside.open("wb") as file:

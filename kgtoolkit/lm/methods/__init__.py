@@ -7,7 +7,7 @@ from kgtoolkit.lm.detector import Method
 
 GROUP = "kgtoolkit.methods"
 
-_BUILT_IN = {
+BUILT_IN = {
     "grounded": "kgtoolkit.lm.methods.grounded:GROUNDED",
     "date": "kgtoolkit.lm.methods.date:DATE",
     "date-wklm": "kgtoolkit.lm.methods.date_wklm:DATE_WKLM",
@@ -20,12 +20,12 @@ _BUILT_IN = {
 
 
 def names() -> list[str]:
-    return list(dict.fromkeys([*_BUILT_IN, *entry_points(group=GROUP).names]))
+    return list(dict.fromkeys([*BUILT_IN, *entry_points(group=GROUP).names]))
 
 
 def method(name: str) -> Method:
-    if name in _BUILT_IN:
-        return EntryPoint(name, _BUILT_IN[name], GROUP).load()
+    if name in BUILT_IN:
+        return EntryPoint(name, BUILT_IN[name], GROUP).load()
     for point in entry_points(group=GROUP, name=name):
         return point.load()
     raise InputError(f"there is no method {name!r}; the methods are {', '.join(names())}")

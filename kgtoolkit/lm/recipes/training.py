@@ -11,7 +11,7 @@ import torch
 from tokenizers import Tokenizer
 from transformers import ElectraConfig, ElectraModel, PreTrainedModel
 
-from kgtoolkit.corpus.batching import batches
+from kgtoolkit.batching import batches
 from kgtoolkit.documents import Document
 from kgtoolkit.errors import InputError
 from kgtoolkit.kg.checking.view import GraphView

@@ -1,6 +1,7 @@
-"""The workspace's verbs that belong to `grounded`: what it learnt of relations, and the demo."""
+"""The workspace's verbs on what `grounded` learnt of each relation."""
 
-from kgtoolkit import sample
+import msgspec
+
 from kgtoolkit.errors import InputError
 from kgtoolkit.kg.checking.relations import (
     Override,
@@ -10,14 +11,11 @@ from kgtoolkit.kg.checking.relations import (
     read_overrides,
     write_overrides,
 )
-from kgtoolkit.lm.detector import DEFAULT_ENCODER
-from kgtoolkit.outputs.collection import Results
-from kgtoolkit.progress import say
 from kgtoolkit.publishing import read_record
-from kgtoolkit.workspace.documents import DocumentVerbs
+from kgtoolkit.workspace.detection import DetectionVerbs
 
 
-class CheckingVerbs(DocumentVerbs):
+class RelationVerbs(DetectionVerbs):
     def relations(self, method: str | None = None) -> list[Relation]:
         """What the model learnt of each relation, with the user's overrides, commonest first."""
         from kgtoolkit.lm.grounded.model import RECORD, Model
@@ -46,7 +44,6 @@ class CheckingVerbs(DocumentVerbs):
         method: str | None = None,
     ) -> Relation:
         """Says how a relation behaves, from the next verdict on and through every retraining."""
-        import msgspec
         from filelock import FileLock
 
         id_ = self.relation(relation, method).id
@@ -61,20 +58,3 @@ class CheckingVerbs(DocumentVerbs):
                     raise InputError(f"values must be one, complete or partial, and is {values!r}") from None
             write_overrides(self.overrides_file, overrides)
         return self.relation(relation, method)
-
-    def demo(self, store: str | None = None, *, encoder: str = DEFAULT_ENCODER, seed: int = 0) -> Results:
-        """Ingests the bundled sample, embeds it, trains on it and scores three sentences. The last is wrong."""
-        mark = self.path / "demo"
-        if not mark.exists() and (self.has_graph() or self.models()):
-            raise InputError(f"{self.path} holds your own work, and the demo would add to it: give it a folder with -w")
-        self.create()
-        mark.touch()
-        say("1/4 Ingesting a small graph of people and places")
-        # In Neo4j the sample gets a graph of its own, beside any that the database holds.
-        self.ingest(sample.GRAPH, store=f"{store}?graph=demo" if store and "?" not in store else store)
-        say("2/4 Training entity vectors")
-        self.embed(seed=seed)
-        say("3/4 Learning to read claims, from a few short texts and the graph itself (about a minute)")
-        self.train(sample.CORPUS, lines=True, encoder=encoder, seed=seed)
-        say("4/4 Checking three sentences")
-        return self.score(sample.TEXTS)
