@@ -54,3 +54,15 @@ def ranges(starts: NDArray[np.int64], ends: NDArray[np.int64]) -> NDArray[np.int
 def distinct(ordered: NDArray[Any]) -> NDArray[np.int64]:
     """`np.unique` for numbers that are sorted already."""
     return np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]).astype(np.int64)
+
+
+def in_order(numbers: NDArray[Any]) -> NDArray[np.int64]:
+    """A stable argsort. It is far quicker where each number leaves room for its row in the low bits."""
+    bits = len(numbers).bit_length()
+    if not len(numbers) or max(int(numbers.max()), -int(numbers.min())).bit_length() + bits > 63:
+        return numbers.argsort(kind="stable")
+    packed = np.left_shift(numbers, bits, dtype=np.int64)
+    packed |= np.arange(len(numbers), dtype=np.uint32)
+    packed.sort()
+    packed &= (1 << bits) - 1
+    return packed

@@ -1,6 +1,7 @@
-"""Works out, in DuckDB, how staged batches change a stored graph. Both stores apply the same changes."""
+"""Works out how staged parts change a stored graph. Both stores apply the same changes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,13 +10,14 @@ import numpy as np
 import pyarrow as pa
 from msgspec import structs
 
-from kgtoolkit.kg.arrays import distinct, to_numpy
+from kgtoolkit.kg.arrays import distinct, find, from_numpy, joined, to_numpy
+from kgtoolkit.kg.ingest.facts import Spool, ordered
 from kgtoolkit.kg.ingest.names import combine_names
-from kgtoolkit.kg.ingest.staging import Parts, connect
+from kgtoolkit.kg.ingest.parts import Parts
+from kgtoolkit.kg.ingest.staging import connect, fill, threads
 from kgtoolkit.kg.store import Keys
 from kgtoolkit.kg.stores.manifest import GUESS, MAX_LISTED, WIKIDATA, Counts, Manifest, Triple
 from kgtoolkit.kg.stores.stored import (
-    FACT_ORDER,
     GONE,
     SEGMENT,
     STORED_ENTITIES,
@@ -29,7 +31,8 @@ from kgtoolkit.progress import track
 _ALL = 1 << 40
 _ID_ROWS = 1 << 20
 """So many ids take little memory."""
-_FACT_ORDER = ", ".join(f'"{name}" {"DESC" if way == "descending" else "ASC"}' for name, way in FACT_ORDER)
+_PARTS_AT_ONCE = 16
+_KEYED = ("subject", "relation", "object")
 _FACT_COLUMNS = ", ".join(f'"{name}"' for name in STORED_FACTS.names)
 
 
@@ -44,8 +47,8 @@ class Update:
 
 def merge(store: StoredGraph, update: Update, scratch: Path) -> int:
     """Publishes the update, unless it changes nothing. Returns how many records lost to a newer one."""
-    with connect(scratch) as db:
-        work = _Merge(db, store, update)
+    with connect(scratch) as db, ThreadPoolExecutor(threads()) as pool:
+        work = _Merge(db, pool, store, update, Spool(scratch, SEGMENT))
         before = store.manifest
         store.write(work.changes())
         after = structs.replace(work.manifest, size=work.size, counts=before.counts + work.difference)
@@ -54,22 +57,36 @@ def merge(store: StoredGraph, update: Update, scratch: Path) -> int:
         return work.outdated
 
 
+def _records(number: int, rows: pa.Table) -> Keys:
+    """The records of a part's rows, numbered across all parts."""
+    records = to_numpy(rows["record"]).astype(np.int64)
+    return np.where(records < 0, records, (number << 32) + records)
+
+
 class _Merge:
-    def __init__(self, db: duckdb.DuckDBPyConnection, store: StoredGraph, update: Update) -> None:
-        self._db, self._store = db, store
+    def __init__(
+        self, db: duckdb.DuckDBPyConnection, threads: Executor, store: StoredGraph, update: Update, spool: Spool
+    ) -> None:
+        self._db, self._store, self._parts = db, store, update.parts
+        self._threads, self._new_facts = threads, spool
         self.size = store.size()
         self.difference = Counts()
         self.changed: list[int] | None = []
-        update.parts.register(db)
-        sources = db.sql("SELECT source FROM names UNION SELECT source FROM statements ORDER BY 1").fetchall()
-        manifest = store.manifest.with_sources([*update.exhaustive, *(source for (source,) in sources)])
+        fill(db, "names", self._each_part(self._names))
+        sources = sorted({source for part in update.parts for source in part.note.sources})
+        manifest = store.manifest.with_sources([*update.exhaustive, *sources])
         self.manifest: Manifest = structs.replace(manifest, language=update.language, removed=tuple(update.removed))
         self._exhaustive = sum(map(manifest.bit, set(update.exhaustive)))
         self._load("bits", source=list(manifest.sources), bit=[manifest.bit(each) for each in manifest.sources])
-        self.outdated = self._drop_outdated_records()
+        self._outdated = self._drop_outdated_records()
+        self.outdated = len(self._outdated)
+        self._ids_before = np.cumsum([0, *(part.note.ids for part in update.parts)])
+        """For each part, and for the end: how many ids the parts before it list."""
+        fill(db, "mentions", self._each_part(self._mentions))
         self._assign_keys()
         moved = self._follow_redirects()
-        self._key_the_rows()
+        self._key_the_names()
+        self._key_the_facts()
         self._carry_over(moved)
         self._key_removals()
 
@@ -83,7 +100,19 @@ class _Merge:
         with self._db.cursor() as cursor:
             yield from cursor.sql(query).to_arrow_reader(_ID_ROWS)
 
-    def _drop_outdated_records(self) -> int:
+    def _each_part(self, work: Callable[[int], pa.Table]) -> Iterator[pa.Table]:
+        """Works on a few parts at once."""
+        numbers = range(len(self._parts))
+        for first in numbers[::_PARTS_AT_ONCE]:
+            yield from self._threads.map(work, numbers[first : first + _PARTS_AT_ONCE])
+
+    def _names(self, number: int) -> pa.Table:
+        """`record` and `position` number rows across all parts."""
+        names = self._parts[number].table("names")
+        records, positions = map(from_numpy, (_records(number, names), (number << 32) + np.arange(len(names))))
+        return names.drop_columns("record").append_column("record", records).append_column("position", positions)
+
+    def _drop_outdated_records(self) -> Keys:
         """Of a Wikidata entity's records, the one of the highest version counts, and else the last one read."""
         self._db.execute("""
             CREATE TABLE outdated AS
@@ -101,19 +130,35 @@ class _Merge:
             self._db.execute("""
                 INSERT INTO outdated SELECT record FROM records JOIN stored USING (key)
                 WHERE records.version BETWEEN 1 AND stored.version - 1 OR home NOT IN (key, -1)""")
-        self._db.execute("""
-            CREATE VIEW current_names AS FROM names ANTI JOIN outdated USING (record);
-            CREATE VIEW current_statements AS FROM statements ANTI JOIN outdated USING (record)""")
-        return self._fetch("SELECT count(DISTINCT record) AS n FROM outdated")["n"][0].as_py()
+        self._db.execute("CREATE VIEW current_names AS FROM names ANTI JOIN outdated USING (record)")
+        return to_numpy(self._fetch("SELECT DISTINCT record FROM outdated ORDER BY 1")["record"])
+
+    def _has_outdated(self, number: int) -> bool:
+        first, last = self._outdated.searchsorted([number << 32, (number + 1) << 32])
+        return first < last
+
+    def _current_facts(self, number: int) -> pa.Table:
+        facts = self._parts[number].table("facts")
+        if self._has_outdated(number):
+            return facts.filter(from_numpy(find(self._outdated, _records(number, facts)) < 0))
+        return facts
+
+    def _mentions(self, number: int) -> pa.Table:
+        """The ids that current facts use. `place` numbers them across all parts."""
+        places = np.arange(*self._ids_before[number : number + 2])
+        ids = self._parts[number].table("ids").append_column("place", from_numpy(places))
+        if self._has_outdated(number):
+            facts = self._current_facts(number)
+            used = np.unique([to_numpy(facts[name]) for name in _KEYED])
+            return ids.take(from_numpy(used[used >= 0]))
+        return ids
 
     def _assign_keys(self) -> None:
         self._db.execute("""
             CREATE TABLE mentioned AS SELECT id, bool_or(is_relation) AS is_relation FROM (
                 SELECT id, is_relation FROM current_names
                 UNION ALL SELECT redirect, false FROM current_names WHERE redirect IS NOT NULL
-                UNION ALL SELECT DISTINCT subject, false FROM current_statements
-                UNION ALL SELECT DISTINCT relation, true FROM current_statements
-                UNION ALL SELECT value, false FROM current_statements WHERE kind = 0
+                UNION ALL SELECT id, is_relation FROM mentions
             ) GROUP BY id ORDER BY is_relation DESC, strlen(id), id;
             CREATE TABLE ids (id VARCHAR, is_relation BOOLEAN, key INTEGER, home INTEGER)""")
         for ids in self._batches("FROM mentioned"):
@@ -149,35 +194,35 @@ class _Merge:
         self._db.execute("UPDATE ids SET home = moved.home FROM moved WHERE moved.key = ids.home")
         return keys
 
-    def _key_the_rows(self) -> None:
-        """One large join or sort at a time, so that each has all the memory. Sorted, a segment's rows lie together."""
-
-        def step(table: str, query: str) -> None:
-            self._db.execute(f"CREATE OR REPLACE TABLE {table} AS {query}")
-
-        step(
-            "new_names",
-            """SELECT home::BIGINT AS key, label, description, aliases, title, sitelinks, version, bit AS sources,
+    def _key_the_names(self) -> None:
+        self._db.execute("""
+            CREATE TABLE new_names AS
+            SELECT home::BIGINT AS key, label, description, aliases, title, sitelinks, version, bit AS sources,
                 NULL::VARCHAR AS said, record >= 0 AS whole,
                 if(n.is_relation AND source = 'guess', -2, position) AS position  -- "made by" beats "madeBy"
-            FROM current_names n JOIN ids USING (id) JOIN bits USING (source) WHERE redirect IS NULL""",
-        )
-        facts = """SELECT s.home AS subject, r.home AS relation, kind, value, rank, start, "end", "at", bit AS sources
-            FROM current_statements f JOIN bits USING (source)
-            JOIN (FROM ids WHERE is_relation) r ON r.id = f.relation JOIN ids s ON s.id = f.subject"""
-        if self.size > _ID_ROWS:  # each join holds them all
-            step("new_facts", facts)
-            facts = "FROM new_facts"
-        step(
-            "new_facts",
-            f"""SELECT subject, relation, kind, coalesce(home, -1) AS object, if(kind = 0, NULL, value) AS literal,
-                rank, start, "end", "at", sources
-            FROM ({facts}) LEFT JOIN ids ON id = if(kind = 0, value, NULL)""",
-        )
-        if self.size > SEGMENT:
-            step("new_names", f"FROM new_names ORDER BY key // {SEGMENT}")
-            step("new_facts", f"FROM new_facts ORDER BY subject // {SEGMENT}")
-        step("touched", "SELECT key::BIGINT AS key FROM ids")
+            FROM current_names n JOIN ids USING (id) JOIN bits USING (source) WHERE redirect IS NULL;
+            DROP TABLE names;
+            CREATE TABLE touched AS SELECT key::BIGINT AS key FROM ids""")
+        if self.size > SEGMENT:  # apart from the join, so that each has all the memory
+            self._db.execute(f"CREATE OR REPLACE TABLE new_names AS FROM new_names ORDER BY key // {SEGMENT}")
+
+    def _key_the_facts(self) -> None:
+        homes = np.empty(self._ids_before[-1], np.int32)
+        for batch in self._batches("SELECT place, home FROM mentions JOIN ids USING (id)"):
+            homes[to_numpy(batch["place"])] = to_numpy(batch["home"])
+        self._db.execute("DROP TABLE mentions")
+
+        def keyed(number: int) -> pa.Table:
+            first, last = self._ids_before[number : number + 2]
+            facts, keys = self._current_facts(number), np.append(homes[first:last], np.int32(-1))  # no object stays -1
+            bits = np.array([self.manifest.bit(source) for source in self._parts[number].note.sources], np.int64)
+            made = {name: keys.take(to_numpy(facts[name])) for name in _KEYED}
+            made["sources"] = bits.take(to_numpy(facts["source"]))
+            columns = [from_numpy(made[name]) if name in made else facts[name] for name in STORED_FACTS.names]
+            return pa.table(columns, schema=STORED_FACTS)
+
+        for facts in self._each_part(keyed):
+            self._new_facts.add(facts)
 
     def _carry_over(self, moved: Keys) -> None:
         """Hands what was said of redirects to their targets, and notes the stored keys that may change."""
@@ -186,9 +231,11 @@ class _Merge:
         self._db.register("stored", store.stored_entities(moved))
         self._db.register("own", store.stored_facts(moved))
         self._db.register("incoming", store.stored_facts_to(moved, _ALL))
+        handed = self._fetch(f"""
+            SELECT own.* REPLACE (home AS subject, sources & {others} AS sources)
+            FROM own JOIN moved ON key = subject WHERE sources & {others} <> 0""")
+        self._new_facts.add(handed.cast(STORED_FACTS))
         self._db.execute(f"""
-            INSERT INTO new_facts SELECT own.* REPLACE (home AS subject, sources & {others} AS sources)
-            FROM own JOIN moved ON key = subject WHERE sources & {others} <> 0;
             INSERT INTO new_names
                 SELECT moved.home, label, description, aliases, title, sitelinks, 0, sources, said, false, 0
             FROM stored JOIN moved USING (key) WHERE sources <> 0 AND sources & {others} = sources;
@@ -233,7 +280,7 @@ class _Merge:
                 SELECT key, if(moved.key IS NULL, coalesce(mask, 0) | {self._exhaustive}, -1) AS mask FROM old_entities
                 LEFT JOIN (SELECT key, bit_or(sources) AS mask FROM new_names WHERE whole AND key {within} GROUP BY key)
                 USING (key) LEFT JOIN moved USING (key)""")
-            facts = self._facts(within)
+            facts = ordered(self._stated(start), self._threads)
             subjects = distinct(to_numpy(facts["subject"]))
             entities = self._entities(within, subjects)
             if len(known):
@@ -248,27 +295,23 @@ class _Merge:
                 self.changed = [*(self.changed or ()), *changed.tolist()] if listed else None
                 yield Change(entities, subjects, facts)
 
-    def _facts(self, within: str) -> pa.Table:
-        self._db.execute(f"""
-            CREATE OR REPLACE VIEW stated AS
-            WITH facts AS (
-                SELECT old_facts.* REPLACE (sources & ~mask AS sources) FROM old_facts JOIN dropped ON key = subject
-                WHERE sources & ~mask <> 0
-                UNION ALL FROM new_facts WHERE subject {within}
-            ), resolved AS (
-                SELECT facts.* REPLACE (coalesce(home, object) AS object) FROM facts LEFT JOIN moved ON key = object
-            )
-            SELECT *, (hash(subject, relation, object, literal) >> 32)::UINTEGER AS mark
-            FROM resolved f ANTI JOIN removed r ON f.subject = r.subject AND f.relation = r.relation
-                AND f.object = r.object AND coalesce(literal, '') = text""")
-        # Grouping costs more than sorting, and few facts are stated twice: only those that share a hash are grouped.
-        marks = np.sort(to_numpy(self._fetch("SELECT mark FROM stated")["mark"]))
-        self._load("repeated", mark=marks[1:][marks[1:] == marks[:-1]])
-        return self._fetch(f"""
-            SELECT {_FACT_COLUMNS} FROM stated ANTI JOIN repeated USING (mark)
-            UNION ALL SELECT subject, relation, kind, object, literal, max(rank), start, "end", "at", bit_or(sources)
-            FROM stated SEMI JOIN repeated USING (mark) GROUP BY ALL
-            ORDER BY {_FACT_ORDER}""").cast(STORED_FACTS)
+    def _stated(self, start: int) -> pa.Table:
+        """A segment's facts, old and new, in no order and perhaps repeated."""
+        kept = self._fetch("""
+            SELECT old_facts.* REPLACE (sources & ~mask AS sources) FROM old_facts JOIN dropped ON key = subject
+            WHERE sources & ~mask <> 0""")
+        facts = joined([*kept.cast(STORED_FACTS).to_batches(), *self._new_facts.take(start)], STORED_FACTS)
+        del kept
+        if self._db.sql("FROM moved UNION ALL BY NAME FROM removed LIMIT 1").fetchall():
+            self._db.register("stated", facts)
+            resolved = self._fetch("""
+                FROM (SELECT stated.* REPLACE (coalesce(home, object) AS object)
+                    FROM stated LEFT JOIN moved ON key = object) f
+                ANTI JOIN removed r ON f.subject = r.subject AND f.relation = r.relation
+                    AND f.object = r.object AND coalesce(literal, '') = text""")
+            self._db.unregister("stated")
+            facts = joined(resolved.cast(STORED_FACTS).to_batches(), STORED_FACTS)
+        return facts
 
     def _entities(self, within: str, subjects: Keys) -> pa.Table:
         guess = self.manifest.bit(GUESS)

@@ -14,11 +14,13 @@ import msgspec
 
 from kgtoolkit.errors import InputError
 from kgtoolkit.files import Source, open_binary, suffix_of
+from kgtoolkit.kg.ingest.parts import FORMAT, Part, Parts
 from kgtoolkit.kg.ingest.selection import Selection
-from kgtoolkit.kg.ingest.staging import Part, Parts, connect, cores, digest
-from kgtoolkit.kg.ingest.workers import Job, Outcome, Workers, work
+from kgtoolkit.kg.ingest.staging import connect, digest, load
+from kgtoolkit.kg.ingest.workers import Job, Outcome, Workers
 from kgtoolkit.kg.readers import format_of, reader
 from kgtoolkit.kg.readers.batch import BLOCK_BYTES, Batch, Block, Reading, Rows
+from kgtoolkit.process import cores
 from kgtoolkit.progress import bar, say
 from kgtoolkit.publishing import write_atomically
 
@@ -44,7 +46,7 @@ class FileReader:
     format: str | None = None
 
     def stage(self, selection: Selection, title: str = "Reading") -> Parts:
-        folder = self.folder / digest((self.format, self.reading, selection, BLOCK_BYTES))
+        folder = self.folder / digest((self.format, self.reading, selection, BLOCK_BYTES, FORMAT))
         done = folder / "done"
         if done.exists():
             say(f"{self.source}: already read by an ingest that did not finish")
@@ -63,7 +65,7 @@ class FileReader:
         if not finish or not parts:
             return parts or stage_batches([], folder)
         with connect(folder) as db:
-            parts.register(db)
+            load(db, parts)
             return stage_batches(map(selection.apply, finish((part.read() for part in parts), db)), folder / "finished")
 
     def _read(
@@ -76,7 +78,7 @@ class FileReader:
             if outcome.os_error:
                 raise OSError(*outcome.os_error)
             if outcome.bad_line:
-                line = outcome.bad_line[0] + sum(part.note().lines for part in parts[:number])
+                line = outcome.bad_line[0] + sum(part.note.lines for part in parts[:number])
                 raise InputError(f"{stream.name}, line {line}: {outcome.bad_line[1]}")
 
         def wait(most: int) -> None:
@@ -96,13 +98,13 @@ class FileReader:
                 if not isinstance(item, Block):
                     part.write(selection.apply(item))
                     continue
-                size = sum(map(len, item.pieces))
-                job = Job(format, self.reading, selection, os.fsencode(folder), number, item.context, size)
-                if count == 1 or (number == 0 and size < BLOCK_BYTES):
-                    check(number, work(job, b"".join(item.pieces)))
+                memory = workers.filled(item.pieces)
+                job = Job(format, self.reading, selection, os.fsencode(folder), number, item.context, *memory.extent())
+                if count == 1 or (number == 0 and job.size < BLOCK_BYTES):
+                    check(number, workers.do_here(job, memory))
                 else:
-                    pending.append((number, workers.submit(job, item.pieces)))
-                    wait(count + 1)
+                    pending.append((number, workers.submit(job, memory)))
+                    wait(count)
             wait(0)
         return parts
 

@@ -21,9 +21,10 @@ from kgtoolkit.files import Source, is_stdin
 from kgtoolkit.kg.arrays import to_numpy
 from kgtoolkit.kg.edits import Edit, Edited, Plan
 from kgtoolkit.kg.ingest.merge import Update, merge
+from kgtoolkit.kg.ingest.parts import Parts
 from kgtoolkit.kg.ingest.reading import FileReader, stage_batches
 from kgtoolkit.kg.ingest.slices import Names, stage_files
-from kgtoolkit.kg.ingest.staging import Parts, digest, identity, is_file
+from kgtoolkit.kg.ingest.staging import digest, identity, is_file
 from kgtoolkit.kg.options import Ingested, OwnGraph, Slice
 from kgtoolkit.kg.readers.batch import Reading
 from kgtoolkit.kg.stores import EMBEDDED, address_of, is_neo4j, open_store, remember

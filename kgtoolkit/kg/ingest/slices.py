@@ -15,9 +15,10 @@ import numpy as np
 import pyarrow as pa
 
 from kgtoolkit.errors import InputError
+from kgtoolkit.kg.ingest.parts import Parts
 from kgtoolkit.kg.ingest.reading import FileReader
 from kgtoolkit.kg.ingest.selection import Selection, fingerprints
-from kgtoolkit.kg.ingest.staging import Parts, connect, is_file
+from kgtoolkit.kg.ingest.staging import connect, is_file, load
 from kgtoolkit.kg.options import Slice
 from kgtoolkit.kg.values import Kind
 from kgtoolkit.kg.vocabulary import Vocabulary
@@ -94,7 +95,7 @@ def stage_files(
 
     scratch.mkdir(parents=True)
     with connect(scratch) as db:
-        stage(Selection((*chains(vocabulary), *vocabulary.demonym), outline=True), "Pass 1 of 3:").register(db)
+        load(db, stage(Selection((*chains(vocabulary), *vocabulary.demonym), outline=True), "Pass 1 of 3:"))
         db.execute(
             """CREATE TABLE links AS SELECT subject, relation, value FROM statements
             WHERE kind = 0 AND list_contains($1, relation)
@@ -102,7 +103,7 @@ def stage_files(
             [chains(vocabulary)],
         )
         _find_seeds(db, slice, names, vocabulary)
-        stage(msgspec.structs.replace(whole, wanted=_save(db, "seeds", readers[0].folder)), "Pass 2 of 3:").register(db)
+        load(db, stage(msgspec.structs.replace(whole, wanted=_save(db, "seeds", readers[0].folder)), "Pass 2 of 3:"))
         db.execute(f"""
             CREATE TABLE slice AS WITH RECURSIVE found(id) AS (
                 (FROM seeds UNION FROM namesakes UNION SELECT value FROM statements WHERE kind = {Kind.ENTITY:d}

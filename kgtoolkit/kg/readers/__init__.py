@@ -5,11 +5,11 @@ yields needs joining up, it also has `finish(batches, db)`, which yields the fin
 """
 
 import re
-from codecs import BOM_UTF8
 from importlib import import_module
 from types import ModuleType
 
 from kgtoolkit.errors import InputError
+from kgtoolkit.files import not_text
 
 READERS = {
     "json": "kgtoolkit.kg.readers.wikidata_json",
@@ -33,11 +33,11 @@ def format_of(name: str, suffix: str, head: bytes) -> str:
     """Goes by the extension if it settles the matter, and else by the file's start."""
     if suffix in _SUFFIXES:
         return _SUFFIXES[suffix]
-    text = head.removeprefix(BOM_UTF8).decode(errors="replace").lstrip()
+    text = head.decode(errors="replace").lstrip()
     lines = [line for line in map(str.strip, text.split("\n")) if line and not line.startswith("#")]
     lines = lines[:-1] if len(lines) > 1 and not text.endswith("\n") else lines
-    if "\0" in text or head.startswith((b"PK\x03\x04", b"PAR1", b"%PDF", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ")):
-        raise InputError(f"{name}: not UTF-8 text, gzip or bzip2; save a spreadsheet as CSV in UTF-8")
+    if "\0" in text or head.startswith((b"PK\x03\x04", b"PAR1", b"%PDF")):
+        raise not_text(name)
     if re.match(r"<\?xml|<rdf:RDF|<!DOCTYPE|<html", text):
         raise InputError(f"{name}: XML and HTML are not read as graphs; convert RDF/XML to Turtle or N-Triples")
     if re.match(r'\{\s*["}]|\[\s*(?:[{\]]|$)', text):

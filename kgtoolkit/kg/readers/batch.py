@@ -1,9 +1,10 @@
 """The batch of names and facts, in ids, that every reader yields."""
 
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from io import BufferedReader
 from mmap import mmap
 from typing import IO
 from urllib.parse import unquote
@@ -92,7 +93,8 @@ class Batch:
 class Block(Struct, frozen=True):
     """Whole lines, which the reader's `parse` turns into a batch, perhaps in another process."""
 
-    pieces: list[bytes]
+    pieces: Iterator[bytes]
+    """Read from the stream as they are asked for. Moving on to the next block skips the rest."""
     context: str = ""
     """What `parse` must know about the rest of the file."""
 
@@ -109,10 +111,17 @@ class BadLine(Exception):
     """Raised by `parse`, with the line's number within the block and the cause."""
 
 
-def blocks(stream: IO[bytes], context: str = "", start: bytes = b"") -> Iterator[Block]:
+def blocks(stream: BufferedReader, context: str = "", start: bytes = b"") -> Iterator[Block]:
     """`start` is what was already read from the stream."""
-    while any(pieces := [start, *(stream.read(BLOCK_BYTES // _PIECES) for _ in range(_PIECES))]):
-        yield Block([*pieces, whole_line(stream)], context)
+
+    def pieces(start: bytes) -> Iterator[bytes]:
+        yield start
+        yield from (stream.read(BLOCK_BYTES // _PIECES) for _ in range(_PIECES))
+        yield whole_line(stream)
+
+    while start or stream.peek():
+        yield Block(unread := pieces(start), context)
+        deque(unread, maxlen=0)
         start = b""
 
 

@@ -1,6 +1,5 @@
 """N-Triples, whose lines are parsed side by side."""
 
-from codecs import BOM_UTF8
 from collections.abc import Iterator
 from io import BufferedReader
 
@@ -21,7 +20,7 @@ def parse(lines: Lines, reading: Reading) -> Batch:
     triples = Triples(reading, lines.context)
     data = lines.data[: lines.size]
     try:
-        for triple in pyoxigraph.parse(data.removeprefix(BOM_UTF8), pyoxigraph.RdfFormat.N_TRIPLES):
+        for triple in pyoxigraph.parse(data, pyoxigraph.RdfFormat.N_TRIPLES):
             triples.add(triple)
     except SyntaxError as error:
         raise BadLine(error.lineno or 1, cause_of(error)) from None

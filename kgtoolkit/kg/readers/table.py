@@ -1,7 +1,6 @@
 """Delimited tables: triples with or without a header, KGTK's edges, and the results of a query."""
 
 import re
-from codecs import BOM_UTF8
 from collections.abc import Iterator
 from io import BufferedReader
 from itertools import chain
@@ -59,7 +58,7 @@ def _select(batch: pa.RecordBatch, roles: dict[str, int]) -> pa.RecordBatch:
 
 
 def read(stream: BufferedReader, reading: Reading) -> Iterator[Batch]:
-    is_quoted = stream.peek().removeprefix(BOM_UTF8).startswith(b'"')
+    is_quoted = stream.peek().startswith(b'"')
     table, roles = _open(stream)
     if table.header and {"node1", "node2"} <= set(table.header) and roles:
         table.quoted = is_quoted or table.separator != "\t"  # in KGTK's own files, quotes mark a text

@@ -1,7 +1,6 @@
 """Turtle, which has to be read in order."""
 
 import re
-from codecs import BOM_UTF8
 from collections.abc import Iterator
 from io import BufferedReader
 
@@ -31,8 +30,6 @@ class _Numbered(Triples):
 
 
 def read(stream: BufferedReader, reading: Reading) -> Iterator[Batch]:
-    if stream.peek().startswith(BOM_UTF8):
-        stream.read(len(BOM_UTF8))
     triples = _Numbered(reading, context_of(stream))
     try:
         for triple in pyoxigraph.parse(stream, pyoxigraph.RdfFormat.TURTLE, base_iri=_BASE):

@@ -1,16 +1,20 @@
 """Wikibase's entities in JSON, as the dumps and the API give them, and its values, which its RDF shares."""
 
 import re
+from array import array
 from decimal import Decimal, InvalidOperation
 from functools import cache, lru_cache
 from itertools import chain
-from typing import Any, Literal
+from operator import attrgetter
+from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
 import pyarrow as pa
-from msgspec import Raw, Struct
+import pyarrow.compute as pc
+from msgspec import Meta, Raw, Struct
 
+from kgtoolkit.kg.arrays import from_numpy
 from kgtoolkit.kg.readers.batch import STATEMENTS, Batch, Rows
 from kgtoolkit.kg.store import NORMAL, PREFERRED
 from kgtoolkit.kg.stores.manifest import WIKIDATA
@@ -19,6 +23,8 @@ from kgtoolkit.kg.values import DAY, MONTH, YEAR, Kind, Quantity, Time
 START, END, AT = "P580", "P582", "P585"
 JULIAN = "Q1985786"
 MAX_DIGITS = 400
+MORE_SITELINKS = "sitelinks cut out"
+"""The key under which an abridged entity counts those that it no longer lists."""
 
 DEPRECATED = "deprecated statements"
 MISSING = "missing entities"
@@ -29,6 +35,7 @@ FOREIGN = "texts in other languages"
 UNREADABLE = "dates and numbers that cannot be read"
 
 _ENTITY, _TEXT, _TIME, _QUANTITY = map(int, Kind)
+_HAS_TEXT, _LEFT_OUT = 0, -1
 _STAMP = re.compile(r"([+-]?\d{1,16})(?:-(\d\d)(?:-(\d\d))?)?(?:[TZ+ ].*|-\d\d:\d\d)?")
 
 
@@ -68,7 +75,7 @@ def site_of(language: str) -> str:
 
 class _Value(Struct, gc=False, rename={"number": "numeric-id", "entity_type": "entity-type"}):
     id: str = ""
-    number: int = 0
+    number: Annotated[int, Meta(ge=0, lt=10**18)] = 0
     entity_type: str = "item"
     time: str = ""
     precision: int | float | None = DAY  # coordinates have one too
@@ -130,14 +137,16 @@ def entity_type(language: str) -> Any:
         ("descriptions", terms(_Term), None),
         ("aliases", terms(list[_Term]), None),
         ("claims", dict[str, list[_Statement]] | list[None] | None, None),
-        ("sitelinks", Raw, Raw()),
+        ("sitelinks", dict[str, Raw] | list[None] | None, None),
+        ("more_sitelinks", int, 0),
         ("missing", str | bool | None, None),
         ("redirects", _Redirect | None, None),
         ("entities", Raw, Raw()),
     ]
-    return msgspec.defstruct("Entity", fields, gc=False)
+    return msgspec.defstruct("Entity", fields, rename={"more_sitelinks": MORE_SITELINKS}, gc=False)
 
 
+_value_of = attrgetter("value")
 _sitelink = msgspec.json.Decoder(_Sitelink).decode
 
 
@@ -148,8 +157,8 @@ def _time(stamp: str, precision: float | None, calendar: str) -> str | None:
 
 
 def _qualifier(snaks: tuple[_Snak, ...]) -> str | None:
-    value = snaks[0].datavalue.value if snaks else None
-    return _time(value.time, value.precision, value.calendarmodel) if isinstance(value, _Value) else None
+    value = snaks[0].datavalue.value
+    return _time(value.time, value.precision, value.calendarmodel) if type(value) is _Value else None
 
 
 def _quantity(amount: str, unit: str) -> str | None:
@@ -164,16 +173,17 @@ class Entities:
 
     def __init__(self, language: str) -> None:
         self.rows, self._language = Rows(WIKIDATA), language
-        self._site = f'"{site_of(language)}"'.encode()
+        self._site = site_of(language)
         self._subjects: list[str | None] = []
         self._records: list[int] = []
         self._subject_sizes: list[int] = []  # how many relations each subject has
         self._relations: list[str] = []
         self._relation_sizes: list[int] = []  # how many statements each of those has
-        self._texts: list[str | None] = []  # None for a statement that is left out
-        self._kinds = bytearray()
+        self._items = array("q")  # for each statement: the number of the item that is its value, or else what it has
+        self._texts: list[str] = []
+        self._kinds = bytearray()  # of each text
         self._preferred: list[int] = []
-        self._times: dict[int, tuple[str | None, ...]] = {}
+        self._times: tuple[dict[int, str | None], ...] = ({}, {}, {})  # start, end and at, by row
 
     def add(self, entity: Any) -> None:
         """Adds an `entity_type`, or each entity of an API reply. Raises ValueError for anything else."""
@@ -195,22 +205,26 @@ class Entities:
 
     def _add_names(self, entity: Any) -> int:
         labels, descriptions, aliases = entity.labels, entity.descriptions, entity.aliases
-        names = [term.value for term in (labels.own, labels.mul) if term] if labels else []
+        names = []
+        if labels and labels.own:
+            names.append(labels.own.value)
+        if labels and labels.mul:
+            names.append(labels.mul.value)
         label = names[0] if names else None
         if aliases:
-            names += [term.value for terms in (aliases.own, aliases.mul) if terms for term in terms]
-        # No page's title holds a brace, so the braces mark out the sitelinks, which need not all be decoded.
-        links = bytes(entity.sitelinks)
-        start = links.find(b"{", site) if (site := links.find(self._site)) >= 0 else -1
+            names += map(_value_of, chain(aliases.own or (), aliases.mul or ()))
+        others = dict.fromkeys(names)
+        others.pop(label, None)
+        links = entity.sitelinks or {}
         if entity.redirects:
             self.rows.name(entity.redirects.old, redirect=entity.id)
         return self.rows.name(
             entity.id,
             label,
             descriptions.own.value if descriptions and descriptions.own else None,
-            [name for name in dict.fromkeys(names) if name != label],
-            _sitelink(links[start : links.find(b"}", start) + 1]).title if start >= 0 else None,
-            max(0, links.count(b"{") - 1),
+            list(others),
+            _sitelink(links[self._site]).title if self._site in links else None,
+            len(links) + entity.more_sitelinks,
             is_relation=entity.type == "property",
             version=record_version(entity.lastrevid),
             whole=True,
@@ -220,50 +234,76 @@ class Entities:
         self._subject_sizes.append(len(claims))
         self._relations += claims
         self._relation_sizes += map(len, claims.values())
-        texts, kinds = self._texts, self._kinds
+        items, (starts, ends, ats) = self._items, self._times
         for statement in chain.from_iterable(claims.values()):
+            if statement.rank != "normal":
+                if statement.rank == "deprecated":
+                    self._leave_out(DEPRECATED)
+                    continue
+                self._preferred.append(len(items))
+            if times := statement.qualifiers:
+                if times.start:  # type: ignore[union-attr]
+                    starts[len(items)] = _qualifier(times.start)  # type: ignore[union-attr]
+                if times.end:  # type: ignore[union-attr]
+                    ends[len(items)] = _qualifier(times.end)  # type: ignore[union-attr]
+                if times.at:  # type: ignore[union-attr]
+                    ats[len(items)] = _qualifier(times.at)  # type: ignore[union-attr]
             value = statement.mainsnak.datavalue.value
-            kind, text, reason = _ENTITY, None, UNSPOKEN
-            if statement.rank == "deprecated":
-                reason = DEPRECATED
-            elif value is None:
-                reason = NO_VALUE
+            if type(value) is str:
+                kind, text, reason = _TEXT, value if statement.mainsnak.datatype in ("string", None) else None, UNSPOKEN
             elif type(value) is not _Value:
-                kind, text = _TEXT, value if statement.mainsnak.datatype in ("string", None) else None
-            elif value.id or value.number:
-                text = value.id or f"{'P' if value.entity_type == 'property' else 'Q'}{value.number}"
+                text, reason = None, NO_VALUE
+            elif value.number and value.entity_type == "item":
+                items.append(value.number)
+                continue
             elif value.time:
                 kind, text, reason = _TIME, _time(value.time, value.precision, value.calendarmodel), UNREADABLE
             elif value.amount:
                 kind, text, reason = _QUANTITY, _quantity(value.amount, value.unit), UNREADABLE
             elif value.text:
                 kind, text, reason = _TEXT, value.text if value.language in (self._language, "mul") else None, FOREIGN
+            elif value.id or value.number:
+                kind, text = _ENTITY, value.id or f"{'P' if value.entity_type == 'property' else 'Q'}{value.number}"
+            else:
+                text, reason = None, UNSPOKEN
             if text is None:
-                self.rows.skipped[reason] += 1
-            if statement.rank == "preferred":
-                self._preferred.append(len(texts))
-            if (times := statement.qualifiers) and (times.start or times.end or times.at):  # type: ignore[union-attr]
-                self._times[len(texts)] = _qualifier(times.start), _qualifier(times.end), _qualifier(times.at)  # type: ignore[union-attr]
-            texts.append(text)  # type: ignore[arg-type]
-            kinds.append(kind)
+                self._leave_out(reason)
+            else:
+                items.append(_HAS_TEXT)
+                self._texts.append(text)
+                self._kinds.append(kind)
+
+    def _leave_out(self, reason: str) -> None:
+        self._items.append(_LEFT_OUT)
+        self.rows.skipped[reason] += 1
 
     def batch(self) -> Batch:
-        size = len(self._texts)
-        relations = np.repeat(np.arange(len(self._relations)), self._relation_sizes)
+        size = len(self._items)
+        kept = np.flatnonzero(np.array(self._items) != _LEFT_OUT)
+        items = np.array(self._items)[kept]
+        is_text = items == _HAS_TEXT
+        ids = pc.binary_replace_slice(from_numpy(items[~is_text]).cast(pa.string()), 0, 0, "Q")
+        places = np.where(is_text, len(ids) + is_text.cumsum(), (~is_text).cumsum()) - 1
+        kinds, ranks = np.full(len(kept), _ENTITY, np.int8), np.full(size, NORMAL, np.int8)
+        kinds[is_text], ranks[self._preferred] = np.array(self._kinds), PREFERRED
+        relations = np.repeat(np.arange(len(self._relations)), self._relation_sizes)[kept]
         subjects = np.repeat(np.arange(len(self._subjects)), self._subject_sizes)[relations]
-        ranks, times = np.full(size, NORMAL, np.int8), np.zeros(size, np.int64)
-        ranks[self._preferred] = PREFERRED
-        times[list(self._times)] = np.arange(1, len(self._times) + 1)
+
+        def sparse(times: dict[int, str | None]) -> pa.Array:
+            places = np.zeros(size, np.int64)
+            places[list(times)] = np.arange(1, len(times) + 1)
+            return pa.array([None, *times.values()], pa.string()).take(from_numpy(places[kept]))
+
         columns = [
-            pa.array(self._subjects, pa.string()).take(subjects),
-            pa.array(self._relations, pa.string()).take(relations),
-            np.frombuffer(self._kinds, np.int8),
-            texts := pa.array(self._texts, pa.string()),
-            ranks,
-            *(pa.array(each, pa.string()).take(times) for each in zip([None] * 3, *self._times.values(), strict=True)),
-            np.array(self._records, np.int32)[subjects],
-            pa.repeat(WIKIDATA, size),
+            pa.array(self._subjects, pa.string()).take(from_numpy(subjects)),
+            pa.array(self._relations, pa.string()).take(from_numpy(relations)),
+            from_numpy(kinds),
+            pa.concat_arrays([ids, pa.array(self._texts, pa.string())]).take(from_numpy(places)),
+            from_numpy(ranks[kept]),
+            *map(sparse, self._times),
+            from_numpy(np.array(self._records, np.int32)[subjects]),
+            pa.repeat(WIKIDATA, len(kept)),
         ]
         batch = self.rows.take()
-        batch.statements = pa.table(columns, schema=STATEMENTS).filter(texts.is_valid())
+        batch.statements = pa.table(columns, schema=STATEMENTS)
         return batch

@@ -1,17 +1,20 @@
 """Wikidata's JSON: an entity a line as in the dumps, or one document such as an API reply or a query's result."""
 
-from codecs import BOM_UTF8
 from collections.abc import Iterator
 from io import BufferedReader
+from typing import Any
 
 import msgspec
 
 from kgtoolkit.errors import InputError
 from kgtoolkit.kg.readers import query_results
+from kgtoolkit.kg.readers.abridging import Abridger
 from kgtoolkit.kg.readers.batch import MAX_LINE, BadLine, Batch, Block, Lines, Reading, blocks, whole_line
 from kgtoolkit.kg.readers.wikibase import Entities, entity_type
 
 _BAD = (ValueError, msgspec.DecodeError, RecursionError)
+_SHORT = 2000
+"""A line of no more bytes is quicker to decode whole."""
 
 
 def _is_object(line: bytes) -> bool:
@@ -23,7 +26,7 @@ def _is_object(line: bytes) -> bool:
 
 
 def read(stream: BufferedReader, reading: Reading) -> Iterator[Block | Batch]:
-    start = line = whole_line(stream).removeprefix(BOM_UTF8)
+    start = line = whole_line(stream)
     while line.strip() in (b"", b"[") and len(start) < 1000 and (line := whole_line(stream)):
         start += line
     is_results = query_results.looks_like_json_results(start + stream.peek())
@@ -49,6 +52,16 @@ def _document(document: bytes, reading: Reading) -> Batch:
 
 def parse(lines: Lines, reading: Reading) -> Batch:
     entities, decode = Entities(reading.language), msgspec.json.Decoder(entity_type(reading.language)).decode
+    abridged = Abridger(reading.language)
+
+    def entity(line: memoryview) -> Any:
+        if len(line) > _SHORT:
+            try:
+                return decode(abridged(line))
+            except _BAD:
+                pass  # the whole line decides, and gives the true place of a fault
+        return decode(line)
+
     data, view = lines.data, memoryview(lines.data)
     start = number = 0
     while start < lines.size:
@@ -58,7 +71,7 @@ def parse(lines: Lines, reading: Reading) -> Batch:
             stop -= 1
         if stop - start > 20 or data[start:stop].strip(b"[ \t"):
             try:
-                entities.add(decode(view[start:stop]))
+                entities.add(entity(view[start:stop]))
             except _BAD as error:
                 raise BadLine(number, str(error)) from None
         start = end

@@ -17,7 +17,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from kgtoolkit.errors import InputError
-from kgtoolkit.kg.arrays import from_numpy, joined, ranges, to_numpy
+from kgtoolkit.kg.arrays import from_numpy, in_order, joined, ranges, to_numpy
 from kgtoolkit.kg.store import Keys
 from kgtoolkit.kg.stores import EMBEDDED
 from kgtoolkit.kg.stores.manifest import Manifest
@@ -57,12 +57,9 @@ class _Rows:
 
     @staticmethod
     def write(path: Path, table: pa.Table, values: NDArray[np.integer]) -> None:
-        index = values.astype(np.int64) << 31  # with the row in the low bits: far quicker than a stable argsort
-        index |= np.arange(len(values), dtype=np.int32)
-        index.sort()
-        order = index.astype(np.int32) & 0x7FFFFFFF
+        order = in_order(values)
         table = table.append_column("index_value", from_numpy(values[order]))
-        table = table.append_column("index_row", from_numpy(order)).combine_chunks()
+        table = table.append_column("index_row", from_numpy(order.astype(np.int32))).combine_chunks()
         with path.open("wb") as file:
             with pa.ipc.new_file(file, table.schema) as writer:
                 writer.write_table(table)

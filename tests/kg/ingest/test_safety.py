@@ -47,7 +47,7 @@ def test_a_bad_file_after_a_good_one_leaves_the_graph_as_it_was(workspace, tmp_p
 
 def test_a_full_disk_leaves_the_graph_as_it_was(workspace, tmp_path, monkeypatch):
     before, more, fsync = state(workspace), dump(tmp_path / "more.json", *MORE), os.fsync
-    for room in (0, 3, 2):  # runs out while staging, in the second of the segment's files, and at the manifest
+    for room in (0, 2, 2):  # runs out while staging, in the second of the segment's files, and at the manifest
         left = iter(range(room))
 
         def limited(descriptor, left=left):
@@ -65,10 +65,10 @@ def test_a_dead_worker_is_reported_and_a_rerun_parses_only_the_rest(workspace, t
     before, more = state(workspace), dump(tmp_path / "more.json", *MORE)
     run, parsed, deaths = workers._Worker.run, [], [3]
 
-    def watched(self, job, data):
+    def watched(self, job):
         if job.number in deaths:
             self.process.kill()
-        outcome = run(self, job, data)
+        outcome = run(self, job)
         parsed.append(job.number)
         return outcome
 

@@ -1,0 +1,118 @@
+"""Facts as keys, on their way into the store: kept apart by segment, then put in order."""
+
+from concurrent.futures import Executor
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from kgtoolkit.kg.arrays import distinct, from_numpy, in_order, joined, to_numpy
+from kgtoolkit.kg.store import PREFERRED
+from kgtoolkit.kg.stores.stored import STORED_FACTS
+
+HELD_BYTES = 1 << 28
+_SORTED_ROWS = 1 << 16
+"""So many facts are sorted at a time, within the processor's cache."""
+Numbers = NDArray[np.integer]
+
+
+class Spool:
+    """Takes `STORED_FACTS` in any order, and gives them back by segment. What outgrows memory waits on disk."""
+
+    def __init__(self, folder: Path, segment: int) -> None:
+        self._folder, self._segment = folder, segment
+        self._held: list[pa.RecordBatch] = []
+        self._bytes = 0
+
+    def _path(self, number: int) -> Path:
+        return self._folder / f"{number}.facts"
+
+    def _numbers(self, facts: pa.Table | pa.RecordBatch) -> Numbers:
+        return to_numpy(facts["subject"]) // self._segment
+
+    def add(self, facts: pa.Table) -> None:
+        self._held += facts.to_batches()
+        self._bytes += facts.get_total_buffer_size()
+        if self._bytes > HELD_BYTES:
+            self._spill()
+
+    def _spill(self) -> None:
+        facts, self._held, self._bytes = joined(self._held, STORED_FACTS), [], 0
+        numbers = self._numbers(facts)
+        for number, rows in enumerate(np.split(in_order(numbers), np.bincount(numbers).cumsum())):
+            if len(rows):
+                with self._path(number).open("ab") as file:
+                    file.write(facts.take(from_numpy(rows)).to_batches()[0].serialize())
+
+    def take(self, start: int) -> list[pa.RecordBatch]:
+        """The facts of the segment that starts at this key."""
+        number = start // self._segment
+        if any((self._numbers(batch) != number).any() for batch in self._held):
+            self._spill()
+        batches, self._held, self._bytes = self._held, [], 0
+        if (path := self._path(number)).exists():
+            messages = pa.ipc.MessageReader.open_stream(path.read_bytes())
+            batches += (pa.ipc.read_record_batch(message, STORED_FACTS) for message in messages)
+            path.unlink()
+        return batches
+
+
+def _values(facts: pa.Table, rows: Numbers) -> Numbers:
+    kinds, objects = (to_numpy(facts[name]).take(rows).astype(np.int64) for name in ("kind", "object"))
+    return np.where(kinds == 0, objects, objects.max() + 1 + kinds)
+
+
+def _string_ranks(name: str, facts: pa.Table, rows: Numbers) -> Numbers:
+    coded = facts[name].chunk(0).take(from_numpy(rows)).dictionary_encode(null_encoding="encode")
+    return to_numpy(pc.rank(coded.dictionary)).astype(np.int64).take(to_numpy(coded.indices))
+
+
+_TIE_BREAKERS = (_values, *(partial(_string_ranks, name) for name in ("literal", "start", "end", "at")))
+"""What orders the facts of one subject and relation, as numbers from 0."""
+
+
+def _pairs(first: Numbers, second: Numbers) -> Numbers:
+    return (first - first.min()).astype(np.int64) * (int(second.max()) + 1) + second
+
+
+def _sorted(facts: pa.Table, rows: Numbers) -> tuple[Numbers, Numbers, Numbers]:
+    """The rows of some subjects' distinct facts in order, and the best rank and all the sources of each.
+
+    Each column sorts only the rows that the columns before it leave tied, so few strings are ever compared.
+    """
+    pairs = _pairs(*(to_numpy(facts[name]).take(rows) for name in ("subject", "relation")))
+    order = in_order(pairs)
+    rows, pairs = rows[order], pairs[order]
+    differs = np.concatenate([[True], pairs[1:] != pairs[:-1], [True]])  # from the row before
+    groups = differs[:-1].cumsum()
+    for breaker in _TIE_BREAKERS:
+        if len(tied := np.flatnonzero(~(differs[:-1] & differs[1:]))):
+            pairs = _pairs(differs[tied].cumsum(), breaker(facts, rows[tied]))
+            order = in_order(pairs)
+            rows[tied], pairs = rows[tied[order]], pairs[order]
+            differs[tied[1:]] = pairs[1:] != pairs[:-1]
+    firsts, repeats = np.flatnonzero(differs[:-1]), np.flatnonzero(~differs)
+    originals = firsts[firsts.searchsorted(repeats) - 1]
+    ranks, sources = (to_numpy(facts[name]).take(rows) for name in ("rank", "sources"))
+    np.maximum.at(ranks, originals, ranks[repeats])
+    np.bitwise_or.at(sources, originals, sources[repeats])
+    firsts = firsts[(groups[firsts] * 2 + (ranks[firsts] != PREFERRED)).argsort(kind="stable")]
+    return rows[firsts].astype(np.int32), ranks[firsts], sources[firsts]
+
+
+def ordered(facts: pa.Table, threads: Executor) -> pa.Table:
+    """One chunk of facts in `FACT_ORDER`, each once. It lets go of the columns that it was given as it copies them."""
+    if not len(facts):
+        return facts
+    subjects = to_numpy(facts["subject"])
+    rows, ends = in_order(subjects), np.bincount(subjects - subjects.min()).cumsum()
+    cuts = distinct(ends[ends.searchsorted(np.arange(_SORTED_ROWS, len(rows), _SORTED_ROWS))])
+    pieces = threads.map(partial(_sorted, facts), np.split(rows, cuts[cuts < len(rows)]))
+    rows, ranks, sources = (from_numpy(np.concatenate(each)) for each in zip(*pieces, strict=True))
+    columns = dict(zip(facts.column_names, facts.columns, strict=True))
+    del facts, subjects, columns["rank"], columns["sources"]
+    taken = dict(threads.map(lambda name: (name, columns.pop(name).take(rows)), list(columns)))
+    return pa.table({**taken, "rank": ranks, "sources": sources}, schema=STORED_FACTS)

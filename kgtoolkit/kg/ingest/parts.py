@@ -1,0 +1,119 @@
+"""Batches on disk between reading and merging. A part that was written whole is not read again after a stop.
+
+A part lists its statements' ids once, and the statements refer to them by place. So the workers do most of the
+hashing of strings, and the merge moves numbers.
+"""
+
+import os
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kgtoolkit.kg.arrays import from_numpy, to_numpy
+from kgtoolkit.kg.readers.batch import STATEMENTS, Batch
+
+FORMAT = 2
+_OPTIONS = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+
+
+class Note(msgspec.Struct):
+    """Written last, so it marks its part as whole."""
+
+    skipped: dict[str, int]
+    lines: int
+    ids: int
+    sources: list[str]
+    offsets: dict[str, int]
+    """Where each table starts in the part's file."""
+
+
+def _places(*columns: pa.ChunkedArray) -> tuple[pa.Array, list[np.ndarray]]:
+    """The distinct strings, and each column as places among them."""
+    coded = pa.chunked_array([chunk for each in columns for chunk in each.chunks], pa.string()).combine_chunks()
+    coded = coded.dictionary_encode()
+    return coded.dictionary, np.split(to_numpy(coded.indices), np.cumsum([len(each) for each in columns[:-1]]))
+
+
+@dataclass(frozen=True)
+class Part:
+    folder: Path
+    number: int
+
+    def _path(self, suffix: str) -> Path:
+        return self.folder / f"{self.number:09d}.{suffix}"
+
+    def is_written(self) -> bool:
+        try:
+            return bool(self.note)
+        except (FileNotFoundError, msgspec.DecodeError):
+            return False
+
+    @cached_property
+    def note(self) -> Note:
+        return msgspec.json.decode(self._path("json").read_bytes(), type=Note)
+
+    def write(self, batch: Batch) -> None:
+        facts = batch.statements
+        linked = to_numpy(facts["kind"]) == 0
+        entities, (subjects, targets) = _places(facts["subject"], facts["value"].filter(from_numpy(linked)))
+        relations, (predicates,) = _places(facts["relation"])
+        sources, (stated_by, _) = _places(facts["source"], batch.names["source"])
+        objects = np.full(len(facts), -1, np.int32)
+        objects[linked] = targets
+        is_relation = np.arange(len(entities) + len(relations)) >= len(entities)
+        tables = {
+            "names": batch.names,
+            "ids": pa.table({"id": pa.concat_arrays([entities, relations]), "is_relation": from_numpy(is_relation)}),
+            "facts": pa.table(
+                {
+                    "subject": from_numpy(subjects),
+                    "relation": from_numpy(predicates + len(entities)),
+                    "object": from_numpy(objects),
+                    "literal": pc.if_else(from_numpy(linked), pa.nulls(len(facts), pa.string()), facts["value"]),
+                    "source": from_numpy(stated_by.astype(np.int8)),
+                    **{name: facts[name] for name in ("kind", "rank", "start", "end", "at", "record")},
+                }
+            ),
+        }
+        offsets = {}
+        with self._path("arrows").open("wb") as file:
+            for name, table in tables.items():
+                offsets[name] = file.tell()
+                with pa.ipc.new_stream(file, table.schema, options=_OPTIONS) as writer:
+                    writer.write_table(table)
+            file.flush()
+            os.fsync(file.fileno())
+        note = Note(batch.skipped, batch.lines, len(is_relation), sources.to_pylist(), offsets)
+        self._path("json").write_bytes(msgspec.json.encode(note))
+
+    def table(self, name: str) -> pa.Table:
+        """`names`, `ids` or `facts`. A fact's source is a place in the note's list."""
+        with pa.OSFile(os.fsencode(self._path("arrows"))) as file:
+            file.seek(self.note.offsets[name])
+            return pa.ipc.open_stream(file, options=pa.ipc.IpcReadOptions(use_threads=False)).read_all()
+
+    def statements(self) -> pa.Table:
+        ids, facts = self.table("ids")["id"], self.table("facts")
+        spelt = {
+            "subject": ids.take(facts["subject"]),
+            "relation": ids.take(facts["relation"]),
+            "value": pc.coalesce(facts["literal"], ids.take(from_numpy(to_numpy(facts["object"]).clip(0)))),
+            "source": pa.array(self.note.sources, pa.string()).take(facts["source"]),
+        }
+        return pa.table([spelt[name] if name in spelt else facts[name] for name in STATEMENTS.names], schema=STATEMENTS)
+
+    def read(self) -> Batch:
+        return Batch(self.table("names"), self.statements(), Counter(self.note.skipped))
+
+
+class Parts(list[Part]):
+    """In the order read."""
+
+    def skipped(self) -> Counter[str]:
+        return sum((Counter(part.note.skipped) for part in self), Counter())
