@@ -107,7 +107,7 @@ def open_binary(source: Source, promptly: bool = False) -> Iterator[io.BufferedR
             raise InputError(f"{name}: {(error.strerror or str(error)).lower()}") from None
         codec = next((each for each in CODECS.values() if re.match(each.start, start)), None)
         unpacked = stack.enter_context(codec.open(file, "rb")) if codec else file
-        stream = io.BufferedReader(_Raw(file, unpacked, name, promptly), _BUFFER)
+        stream: io.BufferedReader = io.BufferedReader(_Raw(file, unpacked, name, promptly), _BUFFER)
         if stream.peek().startswith(BOM_UTF8):
             stream.read(len(BOM_UTF8))
         yield stream

@@ -55,6 +55,10 @@ class Analysis(Struct, frozen=True, dict=True):
         vars(self)["text"] = document.text
         return self
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Keeps the text on the way to another process."""
+        return type(self), structs.astuple(self), vars(self)
+
     def with_text(self) -> dict[str, Any]:
         """The fields of the JSON, and the text."""
         return structs.asdict(self) | {"text": self.text}

@@ -120,7 +120,7 @@ class Columns:
 
     def record(self, row: Any, place: str, default_id: str) -> Record | InputError:
         if isinstance(row, str):
-            return checked(Document(default_id, row), place)
+            return checked(Document(default_id, str(row)), place)
         if not isinstance(row, Mapping):
             return InputError(f"{place}: expected a text, or an object with one, and found {row!r:.40}")
         try:
@@ -138,7 +138,9 @@ class Columns:
         def value(name: str | None) -> Any:
             return row[names[name]] if name in names else None
 
-        if not isinstance(text := value(self._text), str):
+        if isinstance(text := value(self._text), float) and text != text:  # how pandas reads an empty cell
+            text = ""
+        if not isinstance(text, str):
             raise InputError(f"{place}: {self._text!r} is {'null' if text is None else f'{text!r:.40}'}, not a text")
         id_name = next((name for name in self._wanted.id_names if name in names), None)
         if self._wanted.id_column and not id_name:
@@ -148,7 +150,7 @@ class Columns:
         # A column of that name may hold something else, such as addresses.
         is_list = links.startswith("[") if isinstance(links, str) else isinstance(links, Iterable)
         given = spans_in(links, Link, "links", place) if is_list else ()
-        document = Document(identifier, text, given, _identifier(value("subject")) or None)
+        document = Document(identifier, str(text), given, _identifier(value("subject")) or None)
         return checked(document, place, {name: value(name) for name in self._wanted.fields if name in names})
 
     @staticmethod

@@ -21,7 +21,10 @@ Values = Iterator[tuple[int, Any]]
 
 
 def _invalid(name: str, line: int, error: Exception) -> InputError:
-    cause = error.msg.removesuffix(" at").lower() if isinstance(error, json.JSONDecodeError) else "too large or deep"
+    cause = "too large or deep"
+    if isinstance(error, json.JSONDecodeError):
+        found = error.doc[error.pos : error.pos + 20].partition("\n")[0]
+        cause = error.msg.removesuffix(" at").lower() + (f", at {found!r}" if found else "")
     return InputError(f"{name}, line {line}: not valid JSON ({cause})")
 
 

@@ -56,22 +56,26 @@ def _items(sources: Any) -> Iterator[Any]:
         yield from paths
     elif isinstance(sources, Mapping) and sources and all(hasattr(each, "features") for each in sources.values()):
         raise InputError(f"choose one split of the dataset: {', '.join(map(str, sources))}")
-    elif isinstance(sources, str | Document | Mapping) or not isinstance(sources, Iterable) and not _is_arrow(sources):
+    elif isinstance(sources, Mapping) and _is_batch(sources):
+        yield from (dict(zip(sources, row, strict=True)) for row in zip(*sources.values(), strict=True))
+    elif isinstance(sources, str | bytes | Document | Mapping):
         yield sources
     elif hasattr(sources, "iter_rows"):  # Polars
         yield from sources.iter_rows(named=True)
     elif hasattr(sources, "itertuples"):  # pandas
         for start in range(0, len(sources), _ROWS):
             yield from sources.iloc[start : start + _ROWS].to_dict("records")
-    elif _is_arrow(sources):
+    elif hasattr(sources, "to_pylist"):  # Arrow
         for start in range(0, len(sources), _ROWS):
             yield from sources.slice(start, _ROWS).to_pylist()
     else:
-        yield from sources
+        yield from sources if isinstance(sources, Iterable) else [sources]
 
 
-def _is_arrow(sources: Any) -> bool:
-    return hasattr(sources, "to_pylist")
+def _is_batch(record: Mapping[str, Any]) -> bool:
+    """Whether it holds whole columns, as a slice of a Hugging Face dataset does."""
+    lengths = {len(column) if isinstance(column, list) else None for column in record.values()}
+    return len(lengths) == 1 and None not in lengths
 
 
 def _refuse_file_names(sources: Sources) -> None:

@@ -17,7 +17,7 @@ def check_plot(path: Path) -> None:
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"{path}: the name of a plot must end in one of {', '.join(FORMATS)}")
     if not find_spec("matplotlib"):
-        raise NotReadyError("plots need matplotlib: run `pip install 'kgtoolkit[plots]'` first")
+        raise NotReadyError("plots need matplotlib: run `pip install matplotlib` first")
 
 
 def plot_curves(rows: Sequence[Figures], path: Path) -> None:

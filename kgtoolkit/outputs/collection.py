@@ -1,9 +1,10 @@
 """A list of results that can sum itself up, save itself and show itself in a notebook."""
 
+import copy
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Self, SupportsIndex, TypeVar, overload
 
 from kgtoolkit.outputs.layout import Layout
 from kgtoolkit.outputs.summary import Ranking, Summary
@@ -20,6 +21,17 @@ class Analyses(list[R]):
     def __init__(self, analyses: Iterable[R], kind: type[R]) -> None:
         super().__init__(analyses)
         self._kind = kind
+
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> R: ...
+    @overload
+    def __getitem__(self, index: slice) -> Self: ...
+    def __getitem__(self, index: SupportsIndex | slice) -> R | Self:
+        if not isinstance(index, slice):
+            return super().__getitem__(index)
+        part = copy.copy(self)
+        part[:] = super().__getitem__(index)
+        return part
 
     def save(self, path: str | os.PathLike[str], with_text: bool = False) -> None:
         """As `--output` does: JSON Lines, JSON, CSV, TSV or Parquet, by the extension."""

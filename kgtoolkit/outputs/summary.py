@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Literal
+from typing import Literal, get_args
 
 from kgtoolkit.errors import InputError
 from kgtoolkit.outputs.marks import label
@@ -41,6 +41,8 @@ class Summary:
     KEEP = 50
 
     def __init__(self, results: Iterable[Result] = (), *, keep: int = KEEP, rank_by: Ranking = "anomaly") -> None:
+        if rank_by not in get_args(Ranking):
+            raise InputError(f"rank_by takes {', '.join(get_args(Ranking))}, and got {rank_by!r}")
         self.keep, self.rank_by = keep, rank_by
         self.documents = self.flagged = self.unchecked = self.with_contradiction = 0
         self.supported = self.contradicted = self.unverified = 0
@@ -74,7 +76,9 @@ class Summary:
                 continue
             key = finding.subject, finding.relation
             if key not in self._disputes:
-                self._disputes[key] = Dispute(name(key[0]), name(key[1]), [name(each) for each in finding.expected])
+                # Against a denial, the graph holds the very value that is denied.
+                held = finding.expected or filter(None, [finding.value])
+                self._disputes[key] = Dispute(name(key[0]), name(key[1]), list(map(name, held)))
             dispute = self._disputes[key]
             claimed = ("not " if finding.negated else "") + (name(finding.entity) if finding.entity else finding.text)
             if claimed in dispute.claimed or len(dispute.claimed) < 10 * _EXAMPLES:

@@ -79,7 +79,7 @@ async def _body(request: Request, kind: type[T]) -> T:
     try:
         return msgspec.json.decode(await request.body(), type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise InputError(f"the request's body: {error}") from None
+        raise InputError(f"the request's body: {error}; /openapi.json describes it") from None
 
 
 def _json(record: object) -> Response:

@@ -103,7 +103,7 @@ def connected(address: str) -> Iterator[Any]:
             try:
                 import ray
             except ImportError:
-                raise NotReadyError("--ray needs Ray: run `pip install 'kgtoolkit[ray]'` first") from None
+                raise NotReadyError("--ray needs Ray: run `pip install 'ray[data]'` first") from None
             if not ray.is_initialized():
                 try:
                     ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **alone)

@@ -31,6 +31,9 @@ class Folder:
         if self._stamp.exists() and (found := read_record(self._stamp, _Stamp).format) != FORMAT:
             raise InputError(f"{self._stamp}: format {found} is newer than this kgtoolkit reads; upgrade kgtoolkit")
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({str(self.path)!r})"
+
     def create(self) -> None:
         """Call before the first write: reading never makes a workspace."""
         if not self._stamp.exists():

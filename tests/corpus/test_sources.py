@@ -1,8 +1,10 @@
 import gzip
+import io
 import json
 import os
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -68,10 +70,12 @@ def test_every_format_gives_the_same_documents(save, name, content):
 def test_python_objects_give_the_same_documents():
     import pandas as pd
 
-    for sources in (ROWS, iter(DOCUMENTS), pd.DataFrame(ROWS), pa.Table.from_pylist(ROWS)):
+    table = pa.Table.from_pylist(ROWS)
+    for sources in (ROWS, iter(DOCUMENTS), pd.DataFrame(ROWS), table, table.to_pydict()):
         assert list(corpus.read(sources)) == DOCUMENTS
     assert list(corpus.read("One.")) == [Document("1", "One.")]
-    assert texts(pd.DataFrame(ROWS)["text"]) == texts(pa.Table.from_pylist(ROWS)["text"]) == texts(ROWS)
+    assert texts(pd.DataFrame(ROWS)["text"]) == texts(table["text"]) == texts(np.array(texts(ROWS))) == texts(ROWS)
+    assert texts(pd.read_csv(io.StringIO("id,text\n1,\n"))) == [""]
 
 
 def test_a_string_never_opens_a_file(save):
@@ -112,6 +116,7 @@ def test_links_subject_and_other_fields_are_kept(save):
     ("line", "cause"),
     [
         (b'{"text": "cut', "not valid JSON"),
+        (b"```json", "not valid JSON (expecting value, at '```json')"),
         (b"[" * 5000, "not valid JSON"),
         (b'{"id": "c", "title": "Not the text of it"}', "found no 'text', only 'id', 'title'"),
         (b'{"text": null}', "'text' is null"),

@@ -1,4 +1,7 @@
+import copy
+
 import pytest
+from msgspec.structs import replace
 
 from kgtoolkit import InputError, Result, Results
 
@@ -13,6 +16,17 @@ def test_the_summary_counts_verdicts_and_unchecked_documents(wrong):
     [dispute] = summary.disputes()
     assert (dispute.subject, dispute.expected, dispute.claimed) == ("Bob Dylan", ["Duluth"], {"Chicago": 2})
     assert dispute.examples == ["a", "c"]
+
+
+def test_against_a_denial_the_graph_holds_what_is_denied(wrong):
+    denial = replace(wrong().mentions[1], negated=True, expected=())
+    [dispute] = Results([replace(wrong(), mentions=(denial,))]).summary().disputes()
+    assert (dispute.expected, dispute.claimed) == (["Chicago"], {"not Chicago": 1})
+
+
+def test_a_slice_or_a_copy_is_still_results_with_their_texts(wrong):
+    part = copy.deepcopy(Results([wrong("a"), wrong("b")]))[1:]
+    assert [(result.id, result.text) for result in part.worst()] == [("b", wrong().text)]
 
 
 def test_the_worst_come_first_and_ties_keep_their_order(wrong):

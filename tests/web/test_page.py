@@ -94,6 +94,8 @@ def test_markup_stays_text_on_the_page_and_in_the_report(page, address, trained,
     page.goto((tmp_path / "report.html").as_uri())
     expect(page.locator(".text")).to_have_text(text)
     expect(page.locator("tbody")).to_contain_text("Duluth")
+    page.set_viewport_size({"width": 360, "height": 640})
+    assert page.locator(".scroll").evaluate("table => table.scrollWidth == table.clientWidth")
     page.locator(".mark.supported").click()
     expect(page.locator("[data-detail]:visible .badge")).to_have_text("supported")
     assert (page.locator("img").count(), page.title()) == (0, "kgtoolkit report")
