@@ -1,10 +1,22 @@
 """A tiny encoder, and a workspace trained with it on the bundled sample."""
 
+import os
 import shutil
 
 import pytest
 
 from kgtoolkit import Workspace, sample
+
+# Tiny models train faster on one thread, and to the same weights however many cores there are.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Under `-n`, tests that share a costly fixture go to one worker, so that it is built once."""
+    for item in items:
+        costly = (name for name in ("neo4j_server", "trained") if name in item.fixturenames)
+        item.add_marker(pytest.mark.xdist_group(next(costly, item.path.stem)))
 
 
 @pytest.fixture(scope="session")
