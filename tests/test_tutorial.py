@@ -22,7 +22,8 @@ def sample_as_wikidata(path):
     relations = {"instance of": "P31", "country": "P17", "continent": "P30"}
     for name in sorted({row[1] for row in rows} - relations.keys()):
         relations[name] = f"P{9000 + len(relations)}"
-    items = {name: f"Q{n}" for n, name in enumerate(sorted({name for row in rows for name in row[::2]}), 100)}
+    items = {name: f"Q{n}" for n, name in enumerate(sorted({name for row in rows for name in row[::2]}), 2000)}
+    items |= {"Bob Dylan": "Q392", "Chicago": "Q1297"}
     claims = defaultdict(lambda: defaultdict(list))
     for subject, relation, value in rows:
         claims[subject][relations[relation]].append(items[value])
@@ -35,9 +36,10 @@ def test_the_tutorials_commands_run(tmp_path, monkeypatch, capsys, tiny_encoder)
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("KGTOOLKIT_WORKSPACE", raising=False)
     sample_as_wikidata(tmp_path / "latest-all.json.gz")
-    Path("articles").mkdir()
+    for folder in ("articles", "drafts"):
+        Path(folder).mkdir()
     for number, text in enumerate(sample.CORPUS.read_text(encoding="utf-8").splitlines()):
-        Path(f"articles/{number}.txt").write_text(text, encoding="utf-8")
+        Path("drafts" if number % 6 == 5 else "articles", f"{number}.txt").write_text(text, encoding="utf-8")
     page = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
     for line in "".join(re.findall(r"(?s)```sh\n(.*?)```", page)).splitlines():
         quickly = ["--encoder", tiny_encoder, "--set", "sentences=5000", "--set", "trials=100"]
@@ -45,7 +47,7 @@ def test_the_tutorials_commands_run(tmp_path, monkeypatch, capsys, tiny_encoder)
             main(shlex.split(line)[1:] + quickly * line.startswith("kgtoolkit train"))
         assert end.value.code == 0, line
     printed = capsys.readouterr().out
-    assert all(line in printed for line in re.findall(r"(?s)```text\n(.*?)```", page)[0].splitlines())
+    assert all(line in printed for line in "".join(re.findall(r"(?s)```text\n(.*?)```", page)).splitlines())
     assert {"results.csv", "report.html", "swapped.jsonl"} <= {path.name for path in tmp_path.iterdir()}
 
 
