@@ -29,13 +29,10 @@ class Comparer(Hierarchy):
         """Loads all that comparing these claims takes."""
         self.load(key for claim in claims for key in (claim.subject, claim.value) if isinstance(key, int))
         asked = {(claim.subject, claim.relation.key) for claim in claims if claim.subject >= 0}
-        asked |= {
-            (c.subject, key)
-            for c in claims
-            if c.subject >= 0 and c.relation.values == "complete"
-            for key in self.chaining
-        }
-        self.load(value for subject, relation in asked for _, value in self.view.steps(subject, (relation,)))
+        listed = {claim.subject for claim in claims if claim.subject >= 0 and claim.relation.values == "complete"}
+        steps = [self.view.steps(subject, (relation,)) for subject, relation in asked]
+        steps += [self.view.steps(subject, self.chaining) for subject in listed]
+        self.load(value for found in steps for _, value in found)
 
     def relations_between(self, subject: int, value: int) -> dict[int, bool]:
         """The relations that hold, each with whether the graph says so outright rather than by a chain."""

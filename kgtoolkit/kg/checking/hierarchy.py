@@ -47,6 +47,9 @@ class Hierarchy:
                         frontier.append((high, self._onward[relation]))
         return chains
 
+    def is_contained(self, key: int) -> bool:
+        return bool(self.view.steps(key, self._within))
+
     def _spans(self, key: int, relation: int) -> bool:
         """Whether a place lies partly in each of several, as France in five continents. Its towns do not."""
         return relation in self._single and len(self.view[key].values[relation]) > 1

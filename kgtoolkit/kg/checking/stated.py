@@ -15,17 +15,18 @@ ABOUT = 0.1
 ABOUT_YEARS = 5
 DAYS_A_YEAR = 12 * 31  # days are counted as if every month had 31, so that "30 February" has a place too
 
-MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
+MONTHS = "January February March April May June July August September October November December".split()
 _MONTH_NUMBERS = {name[:3].lower(): number for number, name in enumerate(MONTHS, 1)}
 _SMALL = (
     "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen".split()
-)  # noqa: SIM905
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()  # noqa: SIM905
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
 _WORDS = {"one": 1, "a": 1, "half a": 0.5, "eighteen": 18, "nineteen": 19}
 _WORDS |= {word: n for n, word in enumerate(_SMALL, 2)} | {word: 10 * n for n, word in enumerate(_TENS, 2)}
 _SCALES = {"hundred": 2, "thousand": 3, "k": 3, "million": 6, "mn": 6, "billion": 9, "bn": 9, "trillion": 12}
 
 _MONTH = "(?:" + "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS) + r"|Sept)\.?"
+_GAP = r"\s{1,3}"  # a no-break space, a line break, or a slip of the thumb
 _NTH = "(?:st|nd|rd|th)"
 _ERA = r"(?:\ (?P<era>BCE?\b|B\.C\.(?:E\.)?)|\ (?:AD|CE)\b)"
 _GROUPED = r"\d{1,3}(?:[,\ \u00a0\u202f\u2009']\d{3}){1,6}(?:\.\d{1,18})?"
@@ -34,8 +35,8 @@ _PATTERN = re.compile(
     rf"""(?<![\w.,/])(?:
         (?P<iso>\d{{4}})[-/](?P<iso_month>0[1-9]|1[0-2])(?:[-/](?P<iso_day>[0-3]\d))?
       | (?P<first>[0-3]?\d)(?P<mark>[./-])(?P<second>[0-3]?\d)(?P=mark)(?P<last>\d{{4}})
-      | (?:(?:(?P<day>[0-3]?\d){_NTH}?\.?[\ -](?:of\ )?(?P<month>{_MONTH})
-            | (?P<month_first>{_MONTH})(?:\ (?:the\ )?(?P<day_second>[0-3]?\d){_NTH}?|\ of)?),?[\ -])
+      | (?:(?:(?P<day>[0-3]?\d){_NTH}?\.?(?:{_GAP}|-)(?:of{_GAP})?(?P<month>{_MONTH})
+            | (?P<month_first>{_MONTH})(?:{_GAP}(?:(?:the\ )?(?P<day_second>[0-3]?\d){_NTH}?|of))?),?(?:{_GAP}|-))
         (?P<year>\d{{3,4}}|\d\d?(?=\ (?:BC|AD|CE)))(?:\ (?P<dated_era>BCE?)|\ AD|\ CE)?
       | (?P<no_year>[0-3]?\d{_NTH}?\ (?:of\ )?{_MONTH}|{_MONTH}\ [0-3]?\d{_NTH}?)
       | (?:(?P<decade>\d{{2,3}}0)['’]?s | (?P<century>\d\d?){_NTH}[\ -]century
@@ -46,13 +47,13 @@ _PATTERN = re.compile(
         (?:(?P<digits>{_DIGITS})
           | (?P<word>(?:{"|".join(_TENS)})(?:-(?:one|{"|".join(_SMALL[:8])}))?
               |{"|".join(reversed(_SMALL))}|eighteen|nineteen|(?:one|half\ a|a)(?=\ (?:hundred|thousand|[mb]illion))))
-        (?:\ ?(?P<scale>{"|".join(_SCALES)})\b)?(?:[\ -]?(?P<unit>{UNIT_PATTERN}))?
+        (?:\s?(?P<scale>{"|".join(_SCALES)})\b)?(?:[\s-]?(?P<unit>{UNIT_PATTERN}))?
     )(?!\w|[.,]\d)""",
     re.VERBOSE | re.IGNORECASE,
 )
 # Trying the pattern at every word is slow, so a cheap one finds where it can start.
 _START = re.compile(
-    rf"(?<![\w.,/])(?:[$€£¥]?[-−]?\d|(?:{_MONTH.lower()}|ad) (?:the |of )?\d"
+    rf"(?<![\w.,/])(?:[$€£¥]?[-−]?\d|(?:{_MONTH.lower()}|ad){_GAP}(?:the |of )?\d"
     rf"|(?:{'|'.join(_SMALL + _TENS)}|eighteen|nineteen)\b"
     r"|(?:one|half a|a) (?:hundred|thousand|[mb]illion))"
 )
@@ -150,7 +151,10 @@ def _quantity(match: re.Match[str]) -> tuple[Quantity | None, float]:
         digits = str(sum(_WORDS.get(word, 0) for word in match["word"].lower().split("-")))
     else:
         return None, 0.0
-    power = _SCALES.get((match["scale"] or "").lower(), 0)
+    scale, unit = (match["scale"] or "").lower(), match["unit"] or ""
+    if match["currency"] and not scale and unit.lower() == "m":  # "$5m" is no length
+        scale, unit = "million", ""
+    power = _SCALES.get(scale, 0)
     last = -len(digits.partition(".")[2]) if "." in digits else len(digits) - len(digits.rstrip("0") or "0")
     amount = Decimal(digits).scaleb(power) * (-1 if match["minus"] else 1)
-    return Quantity(amount, match["unit"] or match["currency"] or ""), 10.0 ** (last + power)
+    return Quantity(amount, unit or match["currency"] or ""), 10.0 ** (last + power)

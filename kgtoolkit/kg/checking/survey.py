@@ -2,15 +2,17 @@
 
 import re
 from collections import defaultdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-import duckdb
 import pyarrow as pa
 from msgspec import Struct
 from msgspec.structs import replace
 
 from kgtoolkit.kg.checking.relations import LISTED, Relation
 from kgtoolkit.kg.checking.view import GraphView, Value
+from kgtoolkit.kg.ingest.staging import connect
 from kgtoolkit.kg.store import FACTS
 from kgtoolkit.kg.values import Kind
 
@@ -102,7 +104,8 @@ class Survey(Struct, frozen=True):
 def survey(view: GraphView) -> Survey:
     columns = ["subject", "relation", "kind", "object", "literal", "end", "at"]
     scanned = pa.RecordBatchReader.from_batches(pa.schema(map(FACTS.field, columns)), view.store.scan_facts(columns))
-    with duckdb.connect() as database:
+    with TemporaryDirectory() as scratch, connect(Path(scratch)) as database:
+        database.execute("RESET disabled_optimizers")  # these tables have statistics to order joins by
 
         def rows(query: str, **parameters: list[int]) -> list[tuple[Any, ...]]:
             return database.execute(query, parameters).fetchall()

@@ -1,9 +1,9 @@
 """From the reader's probabilities to claims."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 
 import numpy as np
 from msgspec import Struct
@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from kgtoolkit.kg.checking.claims import Claim, Comparison, Fit
 from kgtoolkit.kg.checking.relations import Relation
 from kgtoolkit.kg.values import Kind
-from kgtoolkit.lm.grounded.sections import DATE, KINDS, NAMES, NUMBER, YEAR, Section, is_topical
+from kgtoolkit.lm.grounded.pairs import is_topical
+from kgtoolkit.lm.grounded.sections import DATE, KINDS, NAMES, NUMBER, YEAR, Section
 from kgtoolkit.results import Verdict
 
 HINTED = 0.1
@@ -20,12 +21,10 @@ HINTED = 0.1
 FAINT = 0.3
 """The same for a remote reading, whose subject is neither near its value nor what the text is about."""
 READINGS_A_MENTION = 5
-SIMPLE = 0.82
-"""In a sentence with only two names there is little to confuse, and a reading this likely counts as plain."""
+SIMPLE, SHORT = 0.82, 100
+"""In a short sentence with only two names there is little to confuse, and a reading this likely counts as plain."""
 REMOTE = 8
 """The power to which a remote reading's probability is raised to give its clarity."""
-
-_TENSE = re.compile(r"\b(?:(is|are|has|have|lies|remains)|was|were|had|former(?:ly)?|once|became|served|used to)\b")
 
 
 class Reading(Struct, gc=False):
@@ -61,23 +60,14 @@ def admissible(relations: Sequence[Relation]) -> NDArray[np.bool_]:
 
 
 def claim_of(section: Section, subject: int, relation: Relation, value: int) -> Claim:
-    mention = section.mentions[value]
-    past, year = _time_of(section, max(subject, value), value)
-    claimed = section.stated.get(value) or mention.key
-    return Claim(section.mentions[subject].key, relation, claimed, mention.text, past, year)
-
-
-def _time_of(section: Section, later: int, value: int) -> tuple[bool, int | None]:
-    """Whether the claim is in the past tense, and the nearest year that its sentence names."""
-    text, sentence = section.text, section.sentence_of[later]
-    start, stop = (*section.sentences, len(text))[sentence : sentence + 2]
-    tenses = _TENSE.findall(text, start, section.mentions[later].end) or _TENSE.findall(text, start, stop)[:1]
+    mention, later = section.mentions[value], max(subject, value)
     years = [
-        (abs(position - value), stated.times[0].year)
-        for position, stated in section.stated.items()
-        if section.sentence_of[position] == sentence and stated.times and position != value
+        (abs(position - value), year)
+        for position, year in section.years[section.sentence_of[later]]
+        if position != value
     ]
-    return not tenses[-1] if tenses else "ed " in text[start:stop], min(years)[1] if years else None
+    claimed, year = section.stated.get(value) or mention.key, min(years)[1] if years else None
+    return Claim(section.mentions[subject].key, relation, claimed, mention.text, section.past[later], year)
 
 
 def read_claims(
@@ -94,6 +84,8 @@ def read_claims(
     kinds, sentence_of = section.kinds, section.sentence_of
     readings: list[Reading] = []
     names = Counter(sentence for sentence, kind in zip(sentence_of, kinds, strict=True) if kind in NAMES)
+    before = [0, *accumulate(kind in NAMES for kind in kinds)]
+    lengths = [stop - start for start, stop in pairwise((*section.sentences, len(section.text)))]
     counts = [0] * len(kinds)
     within: dict[tuple[int, int], float] = {}
     subjects: dict[tuple[int, int], int] = {}
@@ -106,13 +98,13 @@ def read_claims(
         if relation.contains and probability >= 0.3:
             # Text says "in" alike of a district, a country and a continent, so the clearest of these speaks for all.
             clarity = within.setdefault((subject, value), probability)
-        adjacent = together and sum(kind in NAMES for kind in kinds[earlier + 1 : later]) <= 1
+        adjacent = together and before[later] - before[earlier + 1] <= 1
         outbid = not together and subjects.setdefault((value, column), subject) != subject  # a pronoun has one meaning
         if outbid or not (adjacent or (is_topical(standing) and (together or subject == earlier))):
             if probability < FAINT:
                 continue
             clarity **= REMOTE
-        elif clarity >= SIMPLE and names[sentence_of[later]] <= 2:
+        elif clarity >= SIMPLE and names[sentence_of[later]] <= 2 and lengths[sentence_of[later]] <= SHORT:
             clarity **= 1 / 4
         counts[later] += 1
         claim, place = claim_of(section, subject, relation, value), value if together else later

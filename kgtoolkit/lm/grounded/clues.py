@@ -15,10 +15,9 @@ from kgtoolkit.kg.checking.view import Node
 from kgtoolkit.lm.detector import Knowledge
 from kgtoolkit.lm.grounded.claims import Reading
 from kgtoolkit.lm.grounded.company import Company
+from kgtoolkit.lm.grounded.inputs import Floats
 from kgtoolkit.lm.grounded.parts import Parts
 from kgtoolkit.lm.grounded.sections import CONCEPT, KINDS, NAMES, Section
-
-Floats = NDArray[np.float32]
 
 _OUTCOMES = 9
 _WORD = re.compile(r"\w{3,}")
@@ -44,12 +43,12 @@ class Clues:
     def forget(self) -> None:
         """Call when the graph has changed."""
         self._profiles: dict[int, _Profile] = {}
-        self._parts = Parts(self._knowledge.linker)
+        self.parts = Parts(self._knowledge.linker)
 
     def prepare(self, mentions: Sequence[Mention], comparer: Comparer) -> None:
         """Profiles the entities that these mentions name."""
         view, linker, vectors = comparer.view, self._knowledge.linker, self._knowledge.vectors
-        keys = {*self._parts.find(mentions), *(mention.key for mention in mentions)} - self._profiles.keys() - {-1}
+        keys = {*self.parts.find(mentions), *(mention.key for mention in mentions)} - self._profiles.keys() - {-1}
         comparer.load(keys)
         nodes = [view[key] for key in sorted(keys)]
         if not nodes:
@@ -95,7 +94,7 @@ class Clues:
 
     def of(self, section: Section, swapped: Floats, readings: Sequence[Reading], plausible: Sequence[float]) -> Floats:
         """(mentions, clues). `swapped` holds the reader's logits."""
-        mentions, kinds = self._parts.exposed(section.mentions), section.kinds
+        mentions, kinds = self.parts.exposed(section.mentions), section.kinds
         words = Counter(_WORD.findall(section.text.lower()))
         topic = next((position for position, kind in enumerate(kinds) if kind in NAMES), 0)
         own = []

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kgtoolkit.kg.arrays import find
 from kgtoolkit.lm.grounded.sections import Section
 
 
@@ -16,7 +17,7 @@ class Company(NamedTuple):
 
     @classmethod
     def of(cls, sections: Iterable[Section]) -> "Company":
-        found = [np.array([np.iinfo(np.int64).max])]
+        found = [np.empty(0, np.int64)]
         for section in sections:
             keys = np.array(sorted({mention.key for mention in section.mentions if mention.key >= 0}), np.int64)
             found.append(_codes(keys)[np.triu_indices(len(keys))])
@@ -25,9 +26,11 @@ class Company(NamedTuple):
 
     def together(self, keys: NDArray[np.int64]) -> NDArray[np.int32]:
         """(keys, keys): how many sections name both."""
-        codes = _codes(keys)
-        places = self.codes.searchsorted(codes)
-        return self.counts[places] * (self.codes[places] == codes)
+        codes, back = np.unique(_codes(keys), return_inverse=True)  # half as many searches, and in order
+        places = find(self.codes, codes)
+        counts = np.zeros(len(codes), np.int32)
+        counts[places >= 0] = self.counts[places[places >= 0]]
+        return counts[back].reshape(len(keys), len(keys))
 
 
 def _codes(keys: NDArray[np.int64]) -> NDArray[np.int64]:

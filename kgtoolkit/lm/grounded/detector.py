@@ -18,6 +18,7 @@ from kgtoolkit.lm.grounded.company import Company
 from kgtoolkit.lm.grounded.examiner import Examined, Examiner, topic_of
 from kgtoolkit.lm.grounded.findings import Reporter
 from kgtoolkit.lm.grounded.model import ARRAYS, JUDGE, RECORD, Model
+from kgtoolkit.lm.grounded.scale import Raw
 from kgtoolkit.lm.grounded.topic import Topic
 from kgtoolkit.lm.grounded.verdicts import placed, review
 from kgtoolkit.lm.runtime import Session
@@ -56,13 +57,14 @@ class Grounded:
                 results = list(map(self._result, documents, self._examiner.examine(documents)))
             yield results
 
-    def raw_scores(self, documents: Sequence[Document]) -> list[tuple[float, float]]:
-        """Each document's fact and topic score before calibration."""
-        examined = self._examiner.examine(documents)
-        return [(_fact_score(map(self._weigh, parts)), self._distance(parts)) for parts in examined]
+    def raw_scores(self, documents: Sequence[Document]) -> list[Raw]:
+        examined = zip(documents, self._examiner.examine(documents), strict=True)
+        return [self._raw(document, parts, list(map(self._weigh, parts))) for document, parts in examined]
 
-    def _distance(self, parts: list[Examined]) -> float:
-        return self._topic.distance(topic_of(parts)) if self._topic else 0.0
+    def _raw(self, document: Document, parts: list[Examined], weighed: list[_Weighed]) -> Raw:
+        """The fact score is the log of the odds that something is wrong."""
+        fact = np.logaddexp.reduce([logit for part in weighed for logit in (part.many, *part.logits.values())])
+        return Raw(float(fact), self._topic.distance(topic_of(parts)) if self._topic else 0.0, len(document.text))
 
     def _weigh(self, part: Examined) -> _Weighed:
         if self._judge is None or part.clues is None:
@@ -82,34 +84,15 @@ class Grounded:
         return _Weighed(logits, readings, MANY * many if len(logits) > 1 else NOTHING_NAMED)
 
     def _result(self, document: Document, parts: list[Examined]) -> Result:
-        model, length, view = self._model, len(document.text), self._examiner.view
+        weighed = [self._weigh(part) for part in parts]
         findings: list[Finding] = []
         labels: dict[str, str] = {}
-        fact = topic = None
-        if view and model.fact:
-            reporter, weighed = Reporter(view), [self._weigh(part) for part in parts]
+        if view := self._examiner.view:
+            reporter = Reporter(view)
             for part, (logits, readings, _) in zip(parts, weighed, strict=True):
                 findings += [reporter.finding(part.section, p, sigmoid(x), readings.get(p)) for p, x in logits.items()]
-            fact, labels = model.fact.logit(_fact_score(weighed), length), reporter.labels
-        if model.topic:
-            topic = model.topic.logit(self._distance(parts), length) if document.text.strip() else NOTHING_NAMED
-        either = float(np.logaddexp.reduce([logit for logit in (fact, topic) if logit is not None]))
-        anomaly = model.both.anomaly(either, length) if model.both else sigmoid(either)
+            labels = reporter.labels
         counts = Counts(**Counter[str](finding.verdict for finding in findings if finding.relation))
-        return Result(
-            document.id,
-            anomaly,
-            None if topic is None else sigmoid(topic),
-            None if fact is None else sigmoid(fact),
-            anomaly > THRESHOLD,
-            counts.supported + counts.contradicted > 0,
-            counts,
-            tuple(findings),
-            labels,
-        )
-
-
-def _fact_score(sections: Iterable[_Weighed]) -> float:
-    """The log of the odds that something is wrong."""
-    logits = [logit for section in sections for logit in (section.many, *section.logits.values())]
-    return float(np.logaddexp.reduce(logits))
+        anomalies = self._model.scale.anomalies(self._raw(document, parts, weighed), counts)
+        flagged, checked = anomalies.overall > THRESHOLD, counts.supported + counts.contradicted > 0
+        return Result(document.id, *anomalies, flagged, checked, counts, tuple(findings), labels)

@@ -23,7 +23,9 @@ from kgtoolkit.lm.grounded.company import Company
 from kgtoolkit.lm.grounded.engines import Read, open_engine
 from kgtoolkit.lm.grounded.inputs import Inputs, inputs_of
 from kgtoolkit.lm.grounded.model import TOKENIZER, Model
-from kgtoolkit.lm.grounded.sections import SECTION_CHARACTERS, Section, cut, pairs_of
+from kgtoolkit.lm.grounded.pairs import pairs_of
+from kgtoolkit.lm.grounded.sectioning import fit_sections, link
+from kgtoolkit.lm.grounded.sections import Section
 from kgtoolkit.lm.grounded.topic import pool
 from kgtoolkit.lm.grounded.verdicts import decide, namesakes
 
@@ -50,7 +52,9 @@ class Examiner:
     def __init__(self, folder: Path, model: Model, knowledge: Knowledge | None, company: Company) -> None:
         self._engine = open_engine(folder, model)
         self._aligner = Aligner(Tokenizer.from_file(str(folder / TOKENIZER)), model.tokens, 0, copy=False)
-        self._model, self._class_rows, self._allowed = model, model.class_rows, admissible(model.relations)
+        self._class_rows, self._allowed = model.class_rows, admissible(model.relations)
+        self.relations = model.relations
+        """As learnt, before overrides. Training revises them."""
         self._checker = _Checker(knowledge, company) if knowledge and model.relations else None
 
     @property
@@ -61,7 +65,7 @@ class Examiner:
     def examine(self, documents: Sequence[Document]) -> Iterator[list[Examined]]:
         """Each document's sections, as soon as they are done, so that the encoder goes on while they are used."""
         if self._checker:
-            self._checker.refresh(self._model.relations)
+            self._checker.refresh(self.relations)
         return ([part for _, part in parts] for _, parts in groupby(self._stream(documents), itemgetter(0)))
 
     def _stream(self, documents: Sequence[Document]) -> Iterator[tuple[int, Examined]]:
@@ -124,7 +128,7 @@ class _Checker:
                 )
 
     def link(self, documents: Sequence[Document]) -> tuple[list[list[Mention]], list[Mention | None]]:
-        return link(documents, self._knowledge, self.comparer)
+        return link(documents, self._knowledge, self.comparer, self.clues.parts)
 
     def check(self, sections: Sequence[Section], reads: list[Read], readings: list[list[Reading]]) -> list[Examined]:
         flat = [reading for found in readings for reading in found]
@@ -140,40 +144,6 @@ class _Checker:
             examined.append(Examined(section, topic, found, clues))
         self.view.load({relation for reading in flat for _, relation, _ in reading.comparison.evidence})
         return examined
-
-
-def link(
-    documents: Sequence[Document], knowledge: Knowledge, comparer: Comparer
-) -> tuple[list[list[Mention]], list[Mention | None]]:
-    """Each document's mentions and its given subject, with their entities loaded."""
-    linked = knowledge.linker.link(documents, concepts=True)
-    ids = [document.subject for document in documents if document.subject]
-    keys = dict(zip(ids, knowledge.store.keys(ids).tolist(), strict=True)) if ids else {}
-    comparer.load([*keys.values(), *(mention.key for mentions in linked for mention in mentions)])
-    nodes = {id_: comparer.view[key] for id_, key in keys.items() if key >= 0}
-    subjects = {id_: Mention(0, 0, node.label, node.id, node.key, 1.0, "given") for id_, node in nodes.items()}
-    return linked, [subjects.get(document.subject or "") for document in documents]
-
-
-def fit_sections(
-    texts: Sequence[str],
-    linked: Sequence[Sequence[Mention]],
-    subjects: Sequence[Mention | None],
-    aligner: Aligner,
-    limit: int = SECTION_CHARACTERS,
-) -> list[list[tuple[Section, Window]]]:
-    """Each text's sections with their tokens. Text that takes many tokens a character is cut again, shorter."""
-    sections = [cut(*given, limit) for given in zip(texts, linked, subjects, strict=True)]
-    windows = iter(aligner.windows([section.text for found in sections for section in found]))
-    fitted = []
-    for position, found in enumerate(sections):
-        own = list(islice(windows, len(found)))
-        if limit > 16 and any(len(tokens) > 1 for tokens in own):
-            one = slice(position, position + 1)
-            fitted += fit_sections(texts[one], linked[one], subjects[one], aligner, limit // 2)
-        else:
-            fitted.append([(section, tokens[0]) for section, tokens in zip(found, own, strict=True)])
-    return fitted
 
 
 def topic_of(examined: Sequence[Examined]) -> NDArray[np.float32]:

@@ -4,9 +4,9 @@ from kgtoolkit.kg.checking.claims import Fit
 from kgtoolkit.kg.checking.view import GraphView, Value
 from kgtoolkit.kg.values import Kind, Quantity
 from kgtoolkit.lm.grounded.claims import Reading
+from kgtoolkit.lm.grounded.grammar import PREPOSITIONS
 from kgtoolkit.lm.grounded.sections import Section
 from kgtoolkit.lm.grounded.verdicts import DOUBTFUL, NAMESAKES, PARTIAL, UNCLEAR
-from kgtoolkit.lm.grounded.writing.words import PREPOSITIONS
 from kgtoolkit.results import Finding
 
 MOST_EXPECTED = 10
@@ -95,6 +95,8 @@ class Reporter:
         words = label.lower().split() or [label]
         if words[0] in ("is", "has") or (words[0].endswith("s") and (len(words) == 1 or words[-1] in PREPOSITIONS)):
             return f"says {self._name(subject)} {label} {listed}"
+        if words[-1] == "of" and not words[0].endswith("ed") and words[0] not in ("part", "made", "a", "an", "the"):
+            label = f"{'an' if label[0] in 'aeiou' else 'a'} {label}"
         if words[-1] in PREPOSITIONS or words[0].endswith("ed") and words[1:2] == ["in"]:
             return f"says {self._name(subject)} is {label} {listed}"
         return f"gives {self._name(subject)}'s {label} as {listed}"

@@ -12,6 +12,7 @@ from kgtoolkit.lm.grounded.sections import Section
 
 CLASSES_A_MENTION = 4
 
+Floats = NDArray[np.float32]
 Integers = NDArray[np.int64]
 
 

@@ -23,19 +23,17 @@ EPOCHS = 4
 LEAST_STEPS = 300
 
 
-class _Juror(nn.Module):
-    def __init__(self, clues: int) -> None:
-        super().__init__()
-        self.alone = nn.Sequential(nn.Linear(clues, WIDTH), nn.GELU())
-        self.among = nn.Sequential(nn.Linear(2 * WIDTH, WIDTH), nn.GELU(), nn.Linear(WIDTH, 1))
-        self.whole = nn.Sequential(nn.Linear(WIDTH + 2, WIDTH), nn.GELU(), nn.Linear(WIDTH, 1))
+class _Layers(nn.Module):
+    """A linear layer for each juror, as one product: (jurors, sections, rows, inputs) to (…, outputs)."""
 
-    def forward(self, clues: Tensor, weights: Tensor) -> Tensor:
-        alone = self.alone(clues)
-        usual = (alone * weights).sum(1, keepdim=True) / weights.sum(1, keepdim=True)
-        mentions = self.among(torch.cat([alone, usual.expand_as(alone)], dim=2))
-        doubts = [(torch.sigmoid(mentions + shift) * weights).sum(1, keepdim=True).log1p() for shift in (0, 3)]
-        return torch.cat([mentions, 3 * self.whole(torch.cat([usual, *doubts], dim=2))], dim=1)[..., 0]
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        bound = inputs**-0.5
+        self.weight = nn.Parameter(torch.empty(JURORS, inputs, outputs).uniform_(-bound, bound))
+        self.bias = nn.Parameter(torch.empty(JURORS, 1, outputs).uniform_(-bound, bound))
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return (rows.flatten(1, 2) @ self.weight + self.bias).reshape(JURORS, rows.shape[1], rows.shape[2], -1)
 
 
 class Judge(nn.Module):
@@ -47,11 +45,18 @@ class Judge(nn.Module):
         self.register_buffer("mean", clues.mean(0))
         # A clue that never varied in training must not sway the judge when it does.
         self.register_buffer("spread", torch.where(clues.std(0) > 1e-6, clues.std(0).clamp(min=0.1), 1e9))
-        self.jurors = nn.ModuleList(_Juror(clues.shape[1]) for _ in range(JURORS))
+        self.alone = nn.Sequential(_Layers(clues.shape[1], WIDTH), nn.GELU())
+        self.own, self.usual = _Layers(WIDTH, WIDTH), _Layers(WIDTH, WIDTH)
+        self.among = nn.Sequential(nn.GELU(), _Layers(WIDTH, 1))
+        self.whole = nn.Sequential(_Layers(WIDTH + 2, WIDTH), nn.GELU(), _Layers(WIDTH, 1))
 
     def votes(self, clues: Tensor, weights: Tensor) -> Tensor:
-        standard = ((clues - self.mean) / self.spread).clamp(-6, 6)
-        return torch.stack([juror(standard, weights[..., None]).float() for juror in self.jurors])
+        """(jurors, sections, mentions + 1). `weights` is 0 for padding."""
+        alone, weights = self.alone(((clues - self.mean) / self.spread).clamp(-6, 6)[None]), weights[None, ..., None]
+        usual = (alone * weights).sum(2, keepdim=True) / weights.sum(2, keepdim=True)
+        mentions = self.among(self.own(alone) + self.usual(usual))
+        doubts = [(torch.sigmoid(mentions + shift) * weights).sum(2, keepdim=True).log1p() for shift in (0, 3)]
+        return torch.cat([mentions, 3 * self.whole(torch.cat([usual, *doubts], dim=3))], dim=2)[..., 0].float()
 
     def forward(self, clues: Tensor) -> Tensor:
         """(sections, mentions, clues) to (sections, mentions + 1): the logit that each mention is wrong, and then
@@ -66,7 +71,7 @@ class _Trial(nn.Module):
 
     def forward(self, batch: tuple[Tensor, Tensor, Tensor]) -> Tensor:
         clues, labels, mask = batch
-        votes, wrong = self.judge.votes(clues, mask), labels.sum(1)  # (jurors, sections, mentions + 1)
+        votes, wrong = self.judge.votes(clues, mask), labels.sum(1)
         mentions, many = votes[..., :-1], votes[..., -1]
         terms = (
             # A section with many swaps counts no more than one with a single swap, which is the harder case.

@@ -12,7 +12,6 @@ import numpy as np
 import torch
 from msgspec import Struct
 from msgspec.structs import replace
-from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -21,14 +20,14 @@ from kgtoolkit.kg.checking.survey import Survey
 from kgtoolkit.kg.checking.view import Node
 from kgtoolkit.linking.alignment import Aligner
 from kgtoolkit.lm.grounded.claims import admissible, claim_of
-from kgtoolkit.lm.grounded.inputs import Inputs, Integers, inputs_of
+from kgtoolkit.lm.grounded.inputs import Floats, Inputs, Integers, inputs_of
 from kgtoolkit.lm.grounded.network import Reader, collate
+from kgtoolkit.lm.grounded.pairs import pairs_of
 from kgtoolkit.lm.grounded.parts import Parts
-from kgtoolkit.lm.grounded.sections import NAME, SHORT, UNKNOWN, Section, pairs_of, sentence_starts
+from kgtoolkit.lm.grounded.sections import NAME, SHORT, UNKNOWN, Section, sentence_starts
 from kgtoolkit.lm.grounded.writing.drafts import Written
 from kgtoolkit.lm.swaps import Swapper, apply_swaps
 
-Floats = NDArray[np.float32]
 Cells = list[tuple[int, int]]
 """Each a pair and a relation's column."""
 

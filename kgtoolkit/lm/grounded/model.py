@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from kgtoolkit.kg.checking.relations import Relation
-from kgtoolkit.lm.calibration import Calibration
+from kgtoolkit.lm.grounded.scale import Scale
 
 RECORD = "grounded.json"
 TOKENIZER = "tokenizer.json"
@@ -22,9 +22,7 @@ class Model(Struct, frozen=True):
     """In the order of the reader's outputs. Empty for a model that has only the topic score."""
     classes: list[int] = []
     """The classes that the reader knows, commonest first."""
-    fact: Calibration | None = None
-    topic: Calibration | None = None
-    both: Calibration | None = None
+    scale: Scale = Scale(0.0)
 
     @property
     def class_rows(self) -> dict[int, int]:

@@ -12,7 +12,8 @@ from torch.nn import functional as F
 from transformers import PreTrainedModel
 
 from kgtoolkit.lm.grounded.inputs import Inputs
-from kgtoolkit.lm.grounded.sections import KINDS, LAYOUTS
+from kgtoolkit.lm.grounded.pairs import LAYOUTS
+from kgtoolkit.lm.grounded.sections import KINDS
 
 WIDTH = 128
 PAIR_WIDTH = 256

@@ -1,7 +1,7 @@
 """The known name inside an unknown one, as "Peru" is inside "Northern Highlands of Peru"."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -9,6 +9,7 @@ from kgtoolkit.documents import Document, Mention
 from kgtoolkit.linking.linker import Linker
 
 _WORD = re.compile(r"[^\s–-]+")
+_OF = re.compile(r"(.+) of (?:the )?")
 _LONGEST = 3
 _CACHED = 200_000
 
@@ -40,14 +41,27 @@ class Parts:
         """The best-known name at either end of an unknown one. Its offsets index that name."""
         return self._found.get(mention.text) if mention.key < 0 else None
 
+    def split(self, mentions: list[Mention], is_place: Callable[[int], bool]) -> list[Mention]:
+        """Cuts an unknown "Northern Highlands of Peru" in two, since what lies there lies in Peru. The text's first
+        name stays whole: the text is about it, and not about the place."""
+        first = next((mention.text for mention in mentions if mention.form not in ("demonym", "concept")), "")
+        pieces = []
+        for mention in mentions:
+            part = self.inside(mention) if mention.text != first else None
+            head = part and part.end == len(mention.text) and _OF.fullmatch(mention.text, 0, part.start)
+            if part and head and is_place(part.key):
+                pieces += [replace(mention, end=mention.start + head.end(1), text=head[1]), _within(mention, part)]
+            else:
+                pieces.append(mention)
+        return pieces
+
     def exposed(self, mentions: Sequence[Mention]) -> list[Mention]:
         """The mentions, with each unknown name narrowed to the known one inside it."""
-        return [
-            replace(part, start=mention.start + part.start, end=mention.start + part.end)
-            if (part := self.inside(mention))
-            else mention
-            for mention in mentions
-        ]
+        return [_within(mention, part) if (part := self.inside(mention)) else mention for mention in mentions]
+
+
+def _within(mention: Mention, part: Mention) -> Mention:
+    return replace(part, start=mention.start + part.start, end=mention.start + part.end)
 
 
 def _ends(name: str) -> list[tuple[int, int]]:

@@ -9,11 +9,11 @@ from kgtoolkit.kg.checking.compare import Comparer
 from kgtoolkit.kg.checking.survey import Survey
 from kgtoolkit.linking.alignment import Aligner
 from kgtoolkit.lm.detector import Knowledge
-from kgtoolkit.lm.grounded.examiner import fit_sections, link
 from kgtoolkit.lm.grounded.lessons import Lesson, Pupil, Teacher
 from kgtoolkit.lm.grounded.model import Model
 from kgtoolkit.lm.grounded.network import Reader
 from kgtoolkit.lm.grounded.parts import Parts
+from kgtoolkit.lm.grounded.sectioning import fit_sections, in_batches, link
 from kgtoolkit.lm.grounded.sections import SECTION_CHARACTERS, Section
 from kgtoolkit.lm.grounded.writing.writer import Writer
 from kgtoolkit.lm.swaps import Swapper
@@ -22,7 +22,7 @@ from kgtoolkit.progress import track
 
 SCHEDULE = Schedule(encoder_rate=4e-4, head_rate=2e-3)
 STEP_CHARACTERS = 7000
-LEAST_STEPS = 400
+LEAST_STEPS = 700
 
 
 class School:
@@ -40,11 +40,10 @@ class School:
         parts = Parts(knowledge.linker)
         self._teacher = Teacher(comparer, survey, aligner, model.class_rows, parts)
         self.sections: list[Section] = []
-        for first in track(range(0, len(corpus), 256), "Linking the corpus", len(corpus) // 256 + 1):
-            chunk = corpus[first : first + 256]
-            linked, subjects = link(chunk, knowledge, comparer)
+        for number, chunk in enumerate(in_batches(corpus, "Linking the corpus")):
+            linked, subjects = link(chunk, knowledge, comparer, parts)
             # Some documents are cut short, so that the reader also meets sections with names carried in front.
-            limit = SECTION_CHARACTERS // (3 if first // 256 % 8 == 7 else 1)
+            limit = SECTION_CHARACTERS // (3 if number % 8 == 7 else 1)
             fitted = fit_sections([document.text for document in chunk], linked, subjects, aligner, limit)
             self.sections += [section for pieces in fitted for section, _ in pieces if section.mentions]
         comparer.load(parts.find(mention for section in self.sections for mention in section.mentions))

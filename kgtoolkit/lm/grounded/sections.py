@@ -1,4 +1,4 @@
-"""A document as the reader takes it: sections of whole sentences, with the pairs of mentions that may make a claim.
+"""A document as the reader takes it: sections of whole sentences, with their mentions.
 
 A section after the first opens with the names that its pronouns may refer to, so it is read without the others. Time
 and memory then grow in step with a document's length.
@@ -8,27 +8,21 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 
-import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
-from numpy.typing import NDArray
 
 from kgtoolkit.documents import Mention
 from kgtoolkit.kg.checking.stated import Stated, find_stated
+from kgtoolkit.lm.grounded.grammar import tenses
 
 SECTION_CHARACTERS = 1100
-REACH = 12
-"""How many mentions apart, within a sentence, a subject and its value may be."""
 
 NAME, SHORT, DEMONYM, CONCEPT, UNKNOWN, DATE, NUMBER, YEAR = range(8)
 KINDS = 8
 NAMES = (NAME, SHORT, UNKNOWN)
 _KIND_OF_FORM = {"name": NAME, "given": NAME, "short": SHORT, "demonym": DEMONYM, "concept": CONCEPT}
-
-# A pair is described by its mentions' distance, their sentences' distance, and the standing of the earlier one.
-_SENTENCES, _STANDING = 17, 22
-LAYOUTS = _STANDING + 32
 
 _BREAK = re.compile(r"""[.!?]["'”’)\]]*\s+(?=[^\sa-z])|\n\s*\n\s*|[。！？]""")
 _ABBREVIATION = re.compile(r"(?:\b(?:[A-Zbcdrv]|Mr|Mrs|Ms|Dr|St|Mt|Jr|Sr|No|ca|fl|vs|Inc|Prof|Gen|approx|lit|pop))\Z")
@@ -57,6 +51,23 @@ class Section(Struct, frozen=True, dict=True):
     @cached_property
     def sentence_of(self) -> list[int]:
         return [bisect_right(self.sentences, mention.start) - 1 for mention in self.mentions]
+
+    @cached_property
+    def past(self) -> list[bool]:
+        """For each mention, the tense of the last verb before it in its sentence, or else of the first after it."""
+        verbs = [tenses(self.text, *bounds) for bounds in pairwise((*self.sentences, len(self.text)))]
+        return [
+            verbs[sentence][max(bisect_right(verbs[sentence], (mention.end, True)) - 1, 0)][1]
+            for mention, sentence in zip(self.mentions, self.sentence_of, strict=True)
+        ]
+
+    @cached_property
+    def years(self) -> list[list[tuple[int, int]]]:
+        """For each sentence, the position and the year of each of its dates."""
+        years: list[list[tuple[int, int]]] = [[] for _ in self.sentences]
+        for position, stated in self.stated.items():
+            years[self.sentence_of[position]] += [(position, time.year) for time in stated.times[:1]]
+        return years
 
 
 def sentence_starts(text: str, mentions: Sequence[Mention]) -> list[int]:
@@ -131,58 +142,3 @@ def _section_end(
     end = max(text.rfind(" ", start + limit // 2, start + limit) + 1, 0) or start + limit
     last = bisect_left(starts, end) - 1
     return max(end, linked[last].end) if last >= 0 else end
-
-
-def pairs_of(section: Section) -> NDArray[np.int64]:
-    """(pairs, 5): the subject's and the value's position, then three codes for how they lie in the text.
-
-    A mention pairs with those near it in its sentence, and with the earlier names that a pronoun may stand for: the
-    first name, the last, and those that opened the latest two sentences.
-    """
-    kinds, sentence_of, mentions = section.kinds, section.sentence_of, section.mentions
-    who = [mention.key if mention.key >= 0 else mention.text for mention in mentions]
-    named = [kind in NAMES for kind in kinds]
-    rows: list[int] = []
-    topic = next((position for position, is_name in enumerate(named) if is_name), -1)
-    openers: list[int] = []
-    last_name, first = -1, 0
-    while first < len(mentions):
-        sentence = sentence_of[first]
-        stop = bisect_right(sentence_of, sentence)
-        names = [position for position in range(first, stop) if named[position]]
-        opener = names[0] if names and _opens(section, names[0], sentence) else -1
-        roles = ((topic, 1), *zip(reversed(openers[-2:]), (2, 4), strict=False), (last_name, 8))
-        standing: dict[int | str, int] = {}
-        anchors: dict[int | str, int] = {}
-        for position, bit in roles:
-            if 0 <= position < first:
-                standing[who[position]] = standing.get(who[position], 0) | bit
-                anchors[who[position]] = max(position, anchors.get(who[position], -1))
-        here = {who[position] for position in names}
-        outside = [position for entity, position in anchors.items() if entity not in here]
-        for later in range(first, stop):
-            for earlier in (*outside, *range(max(first, later - REACH), later)):
-                if who[earlier] == who[later]:
-                    continue
-                steps = min(later - earlier, 8)
-                gap = _SENTENCES + min(sentence - sentence_of[earlier], 4)
-                code = _STANDING + (standing.get(who[earlier], 0) | (earlier == topic) | 16 * (0 <= opener <= later))
-                if named[earlier]:
-                    rows += (earlier, later, 8 + steps, gap, code)
-                if named[later] and kinds[earlier] < DATE or named[later] and earlier >= first:
-                    rows += (later, earlier, 8 - steps, gap, code)
-        if opener >= 0:
-            openers = [position for position in openers[-2:] if who[position] != who[opener]] + [opener]
-        last_name, first = names[-1] if names else last_name, stop
-    return np.array(rows, np.int64).reshape(-1, 5)
-
-
-def is_topical(standing: int) -> bool:
-    """From a pair's last code: whether its earlier mention is the first name, or opened the latest sentence."""
-    return bool((standing - _STANDING) & 3)
-
-
-def _opens(section: Section, position: int, sentence: int) -> bool:
-    """Whether the name is likely its sentence's subject: only an article or an introductory phrase comes before."""
-    before = section.text[section.sentences[sentence] : section.mentions[position].start]
-    return before.strip(' "“').lower() in ("", "the") or (before.endswith(", ") and before.count(" ") <= 4)

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from kgtoolkit.lm.grounded.inputs import Floats
 
 SHRINKAGE = 0.05
 

@@ -7,23 +7,25 @@ from msgspec.structs import replace
 from kgtoolkit.kg.checking.claims import Claim, Fit
 from kgtoolkit.kg.checking.compare import Comparer
 from kgtoolkit.lm.grounded.claims import Reading
-from kgtoolkit.lm.grounded.sections import Section
+from kgtoolkit.lm.grounded.sections import DEMONYM, Section
 
 STATED = 0.4
 """A reading this clear is reported."""
 CLEAR = 0.65
-"""One this clear is contradicted, subject to `review`."""
+"""One this clear is contradicted if it is a date, a number or a denial, and counts towards a relation's habits."""
 PLAIN = 0.95
 """One this clear is contradicted whatever else is known, and however else the words might be read."""
 ARGUABLE = 0.3
-DOUBT, ARGUED = 9.0, 4.0
-"""The logits that `review` asks for each unit of missing clarity, and where the words have a rival reading."""
+"""One this clear is contradicted if `review` agrees."""
+DOUBT, ARGUED, BYGONE = 9.0, 4.0, 3.5
+"""The logits that `review` asks for each unit of missing clarity, where the words have a rival reading, and where
+only their tense excuses them."""
 SURE_LINK = 0.5
 NAMESAKE = 0.02
 
 UNCLEAR, PARTIAL = "unclear wording", "list may be partial"
 DOUBTFUL, NAMESAKES = "doubtful link", "possible namesake"
-_ARGUED = "left to review"
+_ARGUED, _BYGONE = "left to review for its wording", "left to review for its tense"
 
 
 def namesakes(section: Section, reading: Reading) -> Iterator[Claim]:
@@ -44,7 +46,10 @@ def decide(section: Section, readings: list[Reading], comparer: Comparer) -> Non
     for reading in readings:
         fit, exclusive = reading.comparison.fit, reading.claim.relation.exclusive
         reading.reason = PARTIAL if fit is Fit.DIFFERS and not exclusive else fit.value
-        if fit is Fit.HOLDS or (fit is Fit.DIFFERS and exclusive):
+        if fit is Fit.OTHER_TIME and exclusive and _is_vaguely_past(section, reading):
+            if doubt_about(section, reading, readings, comparer) in (None, _ARGUED):
+                reading.reason = _BYGONE
+        elif fit is Fit.HOLDS or (fit is Fit.DIFFERS and exclusive):
             if (fit is Fit.HOLDS) != reading.denied:
                 reading.verdict = "supported"
             elif doubt := doubt_about(section, reading, readings, comparer):
@@ -56,13 +61,13 @@ def decide(section: Section, readings: list[Reading], comparer: Comparer) -> Non
 def doubt_about(section: Section, reading: Reading, readings: list[Reading], comparer: Comparer) -> str | None:
     """Why a reading that conflicts with the graph should not be an accusation, if there is a reason."""
     claim, ends = reading.claim, (reading.subject, reading.value)
-    if reading.clarity < ARGUABLE or 0.25 < reading.negated < 0.75:
+    if reading.clarity < (ARGUABLE if _is_judged(reading) else CLEAR) or 0.25 < reading.negated < 0.75:
         return UNCLEAR
     if any(section.mentions[position].confidence < SURE_LINK for position in ends):
         return DOUBTFUL
     nearby = [other for other in readings if other is not reading and other.sentence == reading.sentence]
     if reading.denied:
-        return UNCLEAR if reading.clarity < CLEAR or any(_is_fair_denial(other, reading) for other in nearby) else None
+        return UNCLEAR if any(_is_fair_denial(other, reading) for other in nearby) else None
     if any(comparer.compare(other).fit is Fit.HOLDS for other in namesakes(section, reading)):
         return NAMESAKES
     if claim.relation.values != "one":
@@ -73,8 +78,11 @@ def doubt_about(section: Section, reading: Reading, readings: list[Reading], com
             return PARTIAL  # "Polish-French", of whom the graph knows one half
         if comparer.is_associated(claim):
             return PARTIAL
-    if reading.clarity < CLEAR or (reading.clarity < PLAIN and any(_is_rival(other, reading) for other in nearby)):
-        return _ARGUED
+    if reading.clarity < PLAIN:
+        if section.kinds[reading.value] == DEMONYM and section.sentence_of[reading.subject] != reading.sentence:
+            return UNCLEAR  # "the Spanish invasion": away from a name, a demonym mostly describes something else
+        if any(_is_rival(other, reading) for other in nearby):
+            return _ARGUED
     return None
 
 
@@ -84,18 +92,39 @@ def review(readings: list[Reading], wrong: list[float]) -> None:
     The less clear the wording, the more out of place the name must be. The facts rule the claim out either way.
     """
     for reading in readings:
-        argued, named = reading.reason == _ARGUED, isinstance(reading.claim.value, int) and not reading.denied
-        if argued or (reading.verdict == "contradicted" and named and reading.clarity < PLAIN):
-            upheld = named and wrong[reading.place] > max(DOUBT * (PLAIN - reading.clarity) - 1, ARGUED * argued - 1)
-            reading.verdict, reading.reason = ("contradicted", Fit.DIFFERS.value) if upheld else ("unverified", UNCLEAR)
+        asked = {_ARGUED: ARGUED, _BYGONE: BYGONE}.get(reading.reason, 0.0)
+        if asked or (reading.verdict == "contradicted" and _is_judged(reading) and reading.clarity < PLAIN):
+            if _is_judged(reading) and wrong[reading.place] > max(DOUBT * (PLAIN - reading.clarity), asked) - 1:
+                reading.verdict, reading.reason = "contradicted", Fit.DIFFERS.value
+            else:
+                doubt = Fit.OTHER_TIME.value if reading.reason == _BYGONE else UNCLEAR
+                reading.verdict, reading.reason = "unverified", doubt
+
+
+def _is_judged(reading: Reading) -> bool:
+    """The judge knows a name that is out of place, but not a wrong date, number or denial."""
+    return isinstance(reading.claim.value, int) and not reading.denied
+
+
+def _is_vaguely_past(section: Section, reading: Reading) -> bool:
+    """Whether a place is put in another, at no stated time. Most such sentences are past for the sake of some event
+    ("was the fastest-growing town in Peru"), and not because a border has moved."""
+    claim = reading.claim
+    named = section.kinds[reading.value] != DEMONYM and _is_judged(reading)
+    return named and claim.relation.contains and claim.year is None and claim.value not in reading.comparison.held
 
 
 def _is_fair_denial(other: Reading, reading: Reading) -> bool:
-    """ "Not a Canadian singer" is true of an American one, so it does not deny that he sings."""
-    together = other.denied and other.clarity >= CLEAR and other.subject == reading.subject
+    """ "Not a Canadian singer" is true of an American one, so it does not deny that he sings. Nor does "not the
+    capital of Peru" deny that a town is in Peru."""
+    if not other.denied or other.clarity < CLEAR:
+        return False
+    if {other.subject, other.value} == {reading.subject, reading.value}:
+        narrower = reading.claim.relation.contains and not other.claim.relation.contains
+        return narrower and other.comparison.fit is not Fit.HOLDS and other.probability > 0.9 * reading.probability
     false = other.comparison.fit is Fit.DIFFERS and other.claim.relation.exclusive
     narrowed = other.value == reading.value + 1 and reading.claim.relation.values == "partial"  # "a town in Peru"
-    return together and other.value != reading.value and (false or narrowed)
+    return other.subject == reading.subject and (false or narrowed)
 
 
 def _is_rival(other: Reading, reading: Reading) -> bool:

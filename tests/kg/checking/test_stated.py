@@ -12,6 +12,7 @@ from kgtoolkit.kg.checking.stated import find_stated
 from kgtoolkit.kg.values import Kind, Quantity, Time
 
 SPELLINGS = ["%-d %B %Y", "%B %-d, %Y", "%b %-d %Y", "%Y-%m-%d", "%d.%m.%Y", "%m/%d/%Y", "%d-%b-%Y"]
+SPELLINGS += ["%-d\u00a0%B\u00a0%Y", "%B\n%-d,  %Y"]
 quick = settings(max_examples=150, derandomize=True, deadline=None)
 
 
@@ -86,6 +87,7 @@ def test_dates_are_compared_at_the_precision_stated(words, held, fit):
         ("29,032 feet", "8849 metre", False, Fit.HOLDS),
         ("8.8 km", "8849 metre", False, Fit.HOLDS),
         ("$12.50", "12.5", False, Fit.HOLDS),
+        ("$5m", "5000000", False, Fit.HOLDS),
         ("81,500,123", "83149300", True, Fit.COMPATIBLE),
         ("12 kg", "8849 metre", False, Fit.COMPATIBLE),
         ("29,032 feet", "8849", False, Fit.COMPATIBLE),

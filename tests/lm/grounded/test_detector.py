@@ -58,6 +58,12 @@ def test_what_the_graph_does_not_rule_out_is_not_accused(trained, text):
     assert contradicted(trained, text) == []
 
 
+def test_a_known_place_at_the_end_of_an_unknown_name_is_read_apart(trained):
+    (result,) = trained.score("Duluth is in the Northern Highlands of Canada.")
+    assert [finding.text for finding in result.mentions] == ["Duluth", "Northern Highlands", "Canada"]
+    assert trained.score("The Northern Highlands of Canada are cold.")[0].mentions[0].entity is None
+
+
 def test_an_unverified_claim_says_why_and_its_document_is_unchecked(trained):
     assert claims(trained, "Bob Dylan died in Chicago.")["Chicago"].reason == "graph silent"
     assert not trained.score("Bob Dylan died in Chicago.")[0].checked
@@ -98,8 +104,9 @@ def test_a_claim_at_the_end_of_a_long_text_is_found(trained):
     assert text[finding.start : finding.end] == "Chicago"
 
 
-def test_a_given_subject_stands_for_the_pronoun(trained):
-    document = Document("1", "He was born in Chicago.", subject="Bob Dylan")
+@pytest.mark.parametrize("subject", ["Bob Dylan", "Bob_Dylan"])
+def test_a_subject_given_by_id_or_title_stands_for_the_pronoun(trained, subject):
+    document = Document("1", "He was born in Chicago.", subject=subject)
     assert contradicted(trained, document) == ["Chicago"]
 
 
@@ -129,6 +136,8 @@ def test_a_graph_alone_trains_repeatably_with_the_topic_score_off(tmp_path, tiny
         workspace.train(encoder=tiny_encoder, seed=3, vectors=False, options={"sentences": 200, "trials": 40})
         scores.append(workspace.score(WRONG)[0])
     assert scores[0].topic_anomaly is None
+    real = workspace.score(sample.CORPUS, lines=True)
+    assert not any(result.flagged for result in real if not result.counts.contradicted)
     assert scores[0].anomaly == scores[0].fact_anomaly == scores[1].anomaly
 
 

@@ -1,10 +1,12 @@
 import re
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kgtoolkit import Mention
-from kgtoolkit.lm.grounded.sections import cut, pairs_of, sentence_starts
+from kgtoolkit.lm.grounded.pairs import pairs_of
+from kgtoolkit.lm.grounded.sections import cut, sentence_starts
 from kgtoolkit.lm.swaps import apply_swaps
 
 NAMES = ["Ada Lovelace", "St. Ives", "Åbo"]
@@ -60,3 +62,18 @@ def test_a_later_section_opens_with_the_names_that_pronouns_may_mean():
 def test_abbreviations_and_initials_end_no_sentence():
     text = "Dr. J. Smith (c. 1900) saw St. Ives. He left! Why?"
     assert [text[start:].split()[0] for start in sentence_starts(text, mentions_in(text))] == ["Dr.", "He", "Why?"]
+
+
+@pytest.mark.parametrize(
+    ("text", "past"),
+    [
+        ("He grew up in 2 towns.", [True]),
+        ("IT WAS 2.", [True]),
+        ("They arrived, all 2.", [True]),
+        ("It is located in 2 states.", [False]),
+        ("It had 2 ports and has 3.", [True, False]),
+        ("In 1900 it was small. It sells 3.", [True, False]),
+    ],
+)
+def test_each_mention_has_the_tense_of_its_clause(text, past):
+    assert cut(text, [])[0].past == past

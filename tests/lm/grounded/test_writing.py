@@ -25,6 +25,9 @@ def phrasings(label, kind=Kind.ENTITY):
         ("head_office", Kind.ENTITY, {"the head office of S is V"}),
         ("headquarters", Kind.ENTITY, {"S is based in V"}),
         ("approval year", Kind.TIME, {"S is approved in V", "S is licensed in V"}),
+        ("works_for", Kind.ENTITY, {"S works for V", "V employs S"}),
+        ("insurer", Kind.ENTITY, {"S is insured by V"}),
+        ("completion date", Kind.TIME, {"S is completed in V"}),
         ("weight", Kind.QUANTITY, {"S weighs V"}),
     ],
 )

@@ -10,20 +10,19 @@ from msgspec.structs import replace
 
 from kgtoolkit.documents import Mention
 from kgtoolkit.kg.checking.compare import Comparer
-from kgtoolkit.kg.checking.relations import Relation
+from kgtoolkit.kg.checking.relations import LISTED, Relation
 from kgtoolkit.kg.checking.survey import Survey
 from kgtoolkit.kg.checking.units import names_money
 from kgtoolkit.kg.checking.view import Value
 from kgtoolkit.kg.values import Kind, Quantity, Time
 from kgtoolkit.lm.grounded.sections import Section
 from kgtoolkit.lm.grounded.writing.borrowing import Introduction, Pronouns, introductions
-from kgtoolkit.lm.grounded.writing.clauses import Clause
+from kgtoolkit.lm.grounded.writing.clauses import Clause, filler
 from kgtoolkit.lm.grounded.writing.drafts import Draft, Said, mark
 from kgtoolkit.lm.grounded.writing.predicates import Predicate, other_predicates, predicates_of
 from kgtoolkit.lm.grounded.writing.spelling import spell_entity, spell_quantity, spell_time
-from kgtoolkit.lm.grounded.writing.words import PASTS, THINGS, conjugate
+from kgtoolkit.lm.grounded.writing.words import FOREIGN, PASTS, THINGS, conjugate, verb_of
 
-_FILLERS = ("well known", "popular", "worth a look", "in the news", "often discussed", "a favourite of many", "old")
 _EXAMPLES = 600
 _VALUES = 2
 _OBJECT_PRONOUNS = {"he": "him", "she": "her"}
@@ -36,7 +35,9 @@ class Phrasebook:
         """`stated` counts how often the corpus states each relation; those are written about more."""
         self._rng, self._comparer, self._view = random.Random(seed), comparer, comparer.view
         self._predicates = {
-            r.key: ways for r in survey.relations if (ways := predicates_of(r.label, self._view[r.key].aliases, r.kind))
+            r.key: ways
+            for r in survey.relations
+            if (ways := predicates_of(r.label, self._view[r.key].aliases, r.kind, r.contains))
         }
         self._relations = {r.key: r for r in survey.relations if r.key in self._predicates}
         self._weights = {r.key: _weight(r, stated.get(r.key, 0)) for r in self._relations.values()}
@@ -54,6 +55,14 @@ class Phrasebook:
         comparer.load(subjects)
         held = (values[:_VALUES] for subject in subjects for values in self._view[subject].values.values())
         comparer.load(value for values in held for value in values if isinstance(value, int))
+        self._demonym_relations = self._view.known(self._view.vocabulary.demonym)
+        self._origins = [
+            key
+            for key, facts in self._examples.items()
+            if self._relations[key].several <= LISTED
+            and sum(bool(self._demonyms(value)) for _, value in facts) > len(facts) / 2
+            and not self._relations[key].symmetric
+        ]
         self._meanings: dict[str, set[int]] = {}
         for key, ways in self._predicates.items():
             for predicate in ways:
@@ -110,6 +119,8 @@ class Phrasebook:
         self, subject: int, relation: Relation, name: str = "", possessive: str = "", leading: bool = False
     ) -> Clause:
         """`name` is what to call the subject. With `leading`, it comes first in the clause."""
+        if self._rng.random() < 0.3 and (adjective := self._adjective(subject, relation)) is not None:
+            return self._describe(subject, relation, adjective, name or mark(subject))
         ways = {p: w for p, w in self._predicates[relation.key].items() if not (leading and p.reverse and not p.noun)}
         ways = ways or {Predicate("", noun=relation.label): 1.0}
         predicate = self._rng.choices(list(ways), list(ways.values()))[0]
@@ -120,6 +131,9 @@ class Phrasebook:
     def _unrelated(self, subject: int, relation: Relation, name: str = "", leading: bool = False) -> Clause:
         """The subject and value of a fact, with something else said of them."""
         rng = self._rng
+        if rng.random() < 0.4 and (adjective := self._adjective(subject, relation)) is not None:
+            verb, rest = rng.choice(FOREIGN).split(" ", 1)
+            return Clause(name or mark(subject), verb_of(verb), rest.replace("#", mark(adjective)), rng.random() < 0.5)
         if rng.random() < 0.25:
             other = self._relations[rng.choices(list(self._relations), cum_weights=self._cumulative)[0]]
             ways = list(self._predicates[other.key]) if other.kind == relation.kind else self._others[relation.kind]
@@ -127,7 +141,7 @@ class Phrasebook:
             ways = self._others[relation.kind]
         predicate = rng.choice(ways)
         if leading and predicate.reverse:
-            return self._filler(name or mark(subject))
+            return filler(name or mark(subject), rng)
         # In normal text, what one merely visits or sues need have nothing to do with one.
         owner = (
             self._name(rng.choice(self._examples[relation.key])[0]) if self._normal and rng.random() < 0.7 else subject
@@ -137,8 +151,39 @@ class Phrasebook:
         meant = sorted(self._meanings.get(_head(predicate), ()))
         return replace(clause, claims=tuple(Said(subject, key, slot, doubtful=True) for key in meant))
 
-    def _filler(self, name: str) -> Clause:
-        return Clause(name, None, self._rng.choice(_FILLERS), self._rng.random() < 0.5)
+    def _adjective(self, subject: int, relation: Relation) -> int | None:
+        """A slot for the demonym of the subject's value, if this is the commonest of its relations to have one."""
+        held = self._view[self._draft[subject].key].values
+        if relation.key != next((key for key in self._origins if key in held), None):
+            return None
+        value = held[relation.key][0]
+        if not (words := self._demonyms(value)):
+            return None
+        word = self._rng.choice(words)
+        return self._draft.add(Mention(0, len(word), word, self._view[int(value)].id, int(value), 1.0, "demonym"))
+
+    def _demonyms(self, value: Value) -> list[str]:
+        held = self._view[value].values if isinstance(value, int) and value in self._view.nodes else {}
+        return [word for key in self._demonym_relations for word in held.get(key, ())[:1] if isinstance(word, str)]
+
+    def _describe(self, subject: int, relation: Relation, adjective: int, name: str) -> Clause:
+        """ "… is a Peruvian singer"."""
+        rng, held = self._rng, self._view[self._draft[subject].key].values
+        nouns = [
+            (key, value)
+            for key, values in held.items()
+            for value in self._loaded(values[:_VALUES])
+            if isinstance(value, int) and self._view[value].label.islower() and self._common_nouns
+        ]
+        claims, noun = [Said(subject, relation.key, adjective)], rng.choice(THINGS)
+        if nouns and rng.random() < 0.9:
+            key, value = rng.choices(nouns, [self._weights.get(key, 1.0) ** 2 for key, _ in nouns])[0]
+            claims.append(Said(subject, key, self._name(value, as_value=True), doubtful=True))
+            noun = mark(claims[-1].value)
+        article = "an" if self._draft[adjective].text[0] in "AEIO" else "a"
+        quality = rng.choice(["famous ", "great ", "leading ", "small "]) if rng.random() < 0.15 else ""
+        rest = f"{'a' if quality else article} {quality}{mark(adjective)} {noun}"
+        return Clause(name, None, rest, rng.random() < 0.5, tuple(claims))
 
     def _fill(self, predicate: Predicate, name: str, value: str, day: bool, possessive: str, leading: bool) -> Clause:
         rng, past = self._rng, self._rng.random() < 0.5
@@ -148,14 +193,19 @@ class Phrasebook:
             phrase = owned or rng.choice([f"the {noun} of {owner}", f"the {noun} of {owner}", f"{owner}'s {noun}"])
             having = rng.choice([f"a {noun} of {other}", f"{other} as its {noun}", f"the {noun} {other}"])
             forms = [Clause(phrase, None, other, past), Clause(other, None, phrase, past)]
-            forms += [forms[0], Clause(owner, conjugate("have"), having, past)]
-            return forms[1 if predicate.reverse else 3] if leading else rng.choice(forms)
+            whose = rng.choice([f"whose {noun} {'was' if past else 'is'} {other}", f"with {having}"])
+            owning = [Clause(owner, conjugate("have"), having, past)] * 3
+            owning += [
+                Clause(owner, None, rest, past) for rest in (f"a {rng.choice(THINGS)} {whose}", f"with {having}")
+            ]
+            forms = forms * 3 + [forms[0], Clause(other, conjugate("serve"), f"as {phrase}", past)]
+            return forms[1] if leading and predicate.reverse else rng.choice(owning if leading else forms + owning)
         rest = re.sub(r"\b[io]n #", "on #" if day else "in #", predicate.rest) if "\ue000" in value else predicate.rest
         if day and not predicate.verb and rng.random() < 0.3:
             rest = rest.replace(" on #", " #")
         if not predicate.verb and rest.split()[0] in PASTS and rng.random() < 0.2:
             rest = f"a {rng.choice(['', '', 'popular ', 'new ', 'small '])}{rng.choice(THINGS)} {rest}"
-        return Clause(owner, predicate.verb, rest.replace("#", other), past)
+        return Clause(owner, predicate.verb, re.sub(r"\b(an? )a ", r"\1", rest.replace("#", other)), past)
 
     def _introduce(self) -> tuple[int, Clause, bool]:
         """A clause from the corpus, with the claims that the graph shows it to make."""
@@ -190,7 +240,7 @@ class Phrasebook:
     def _next_clause(self, subject: int, name: str, possessive: str = "", leading: bool = True) -> Clause:
         relation, chance = self._another(subject), self._rng.random()
         if not relation or chance < 0.1:
-            return self._filler(name)
+            return filler(name, self._rng)
         if chance < 0.25:
             return self._unrelated(subject, relation, name, leading)
         return self._clause(subject, relation, name, possessive, leading)

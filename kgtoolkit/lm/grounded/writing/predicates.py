@@ -6,16 +6,18 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from kgtoolkit.kg.values import Kind
+from kgtoolkit.lm.grounded.grammar import PREPOSITIONS
 from kgtoolkit.lm.grounded.writing.words import (
     ALIKE,
     COUNTED,
     DOINGS,
     MEASURES,
     PASTS,
-    PREPOSITIONS,
     SENSES,
     STANDINGS,
     UNRELATED,
+    WHEREABOUTS,
+    WITHIN,
     Sense,
     Verb,
     conjugate,
@@ -23,6 +25,7 @@ from kgtoolkit.lm.grounded.writing.words import (
 )
 
 _SETTING = frozenset("place location town city date year time day".split())
+_BARE = PREPOSITIONS | {"a", "an", "the", "one"}
 _LONGEST = 6
 
 
@@ -38,7 +41,7 @@ class Predicate(Struct, frozen=True):
     """For "X's capital is Y" and its variants, which have no `rest`."""
 
 
-def predicates_of(label: str, aliases: Iterable[str], kind: Kind) -> dict[Predicate, float]:
+def predicates_of(label: str, aliases: Iterable[str], kind: Kind, contains: bool = False) -> dict[Predicate, float]:
     """With weights: the label counts for more than an alias, a verb than a noun, and a name than its synonyms."""
     weights: dict[Predicate, float] = {}
     names = [(name, 1.0) for alias in aliases for name in _clean(alias)] + [(name, 2.0) for name in _clean(label)]
@@ -48,6 +51,13 @@ def predicates_of(label: str, aliases: Iterable[str], kind: Kind) -> dict[Predic
         for group, total in ((direct, 1.0), (similar, 3.0)):
             for predicate in group:
                 share = weight * total / len(group) * (1 if predicate.noun else 2)
+                weights[predicate] = max(weights.get(predicate, 0.0), share)
+    if not contains and all(predicate.noun for predicate in weights):
+        weights |= {predicate: 0.7 for name in _clean(label) for predicate in _derived(name, kind)}
+    if contains and weights:
+        for phrases, share in ((WITHIN, 0.1), (WHEREABOUTS, 0.03)):
+            share *= sum(weights.values())
+            for predicate in (predicate for phrase in phrases for predicate in _phrase(phrase, kind)):
                 weights[predicate] = max(weights.get(predicate, 0.0), share)
     return weights
 
@@ -103,7 +113,7 @@ def _phrase(name: str, kind: Kind, reverse: bool = False) -> Iterator[Predicate]
         if others and not linked and "#" not in name:
             yield Predicate("", noun=" ".join(others) if first == "has" else name, reverse=reverse)
     elif linked:
-        articles = ("a ", "the ") if words[-1] == "of" and first not in ("a", "an", "the") else ()
+        articles = ("a ", "the ") if words[-1] == "of" and first not in _BARE else ()
         yield from (Predicate(f"{article}{name} #", reverse=reverse) for article in ("", *articles))
         if articles and others:
             yield Predicate("", noun=" ".join(words[:-1]), reverse=not reverse)
@@ -123,6 +133,11 @@ def _synonyms(name: str, kind: Kind) -> Iterator[Predicate]:
     for alike in ALIKE:
         if name in alike[: 1 + 3 * (alike[0] == "instance of")] or " ".join(words) == alike[0]:
             yield from (predicate for phrase in alike for predicate in _phrase(phrase, kind))
+    for sense in SENSES:
+        if kind == Kind.ENTITY and name in sense.done_by:
+            yield from _done_by(sense, reverse=False)
+        elif name in sense.done_in:
+            yield from _done_in(sense, "in", kind)
     content = [word for word in words if word not in PREPOSITIONS and word not in _SETTING]
     if len(content) != 1:
         return
@@ -142,11 +157,24 @@ def _synonyms(name: str, kind: Kind) -> Iterator[Predicate]:
             yield from (p for verb in sense.verbs for p in _phrase(f"{verb.participle} {last}", kind))
 
 
+def _derived(name: str, kind: Kind) -> Iterator[Predicate]:
+    """The verb that a noun may come from, for one that the thesaurus lacks: "insurer", "captain", "completion date"."""
+    words = name.split()
+    content = [word for word in words if word not in PREPOSITIONS and word not in _SETTING]
+    if len(content) != 1 or not content[0].isalpha() or verb_of(content[0]):
+        return
+    if kind == Kind.TIME and len(words) > 1:
+        yield Predicate(f"{conjugate(re.sub('(ion|ment|ing|al)$', '', content[0])).participle} in #")
+    elif kind == Kind.ENTITY and len(words) == 1:
+        verb = conjugate(re.sub(r"(?<=\w{4})[eo]r$", "", name))
+        yield from (Predicate(f"{verb.participle} by #"), Predicate("#", verb, reverse=True))
+
+
 def _done_in(sense: Sense, preposition: str, kind: Kind) -> Iterator[Predicate]:
     for verb in sense.verbs:
         yield from _phrase(f"{verb.participle} {preposition}", kind)
     for phrase in sense.done_in:
-        linked = phrase.split()[-1] == "from"
+        linked = phrase.split()[-1] in PREPOSITIONS
         yield from _phrase(phrase if linked else f"{phrase} {preposition}", kind)
 
 

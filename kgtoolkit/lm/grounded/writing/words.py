@@ -5,7 +5,8 @@ from msgspec import Struct
 # Verbs that can stand for one another, then: ~ nouns of the act; > nouns for the doer, beyond "-er";
 # < other ways to say "is done by"; @ other ways to say "is done in".
 _VERBS = """
-make manufacture produce build fabricate ~ production > brand < a product of, a product from, put out by
+make manufacture produce build construct fabricate ~ production > brand < a product of, a product from, put out by, \
+comes from
 create invent originate devise ~ creation invention > creator inventor < a creation of, the brainchild of
 develop engineer ~ development
 design ~ > architect < the work of
@@ -15,11 +16,12 @@ direct helm ~ direction > director
 publish issue print ~ publication
 release launch introduce unveil ~ introduction debut @ came out, debuted, went on sale, first appeared, first sold, \
 hit the market
-found establish form incorporate start ~ foundation establishment formation inception incorporation @ set up, dates from
+found establish form incorporate start ~ foundation establishment formation inception incorporation @ set up, \
+dates from, dates back to, came into being
 base headquarter locate situate ~ headquarters hq seat @ has its headquarters, has its head office, has its home, \
-lies, operates from, a company from, a firm
-bear ~ birth birthplace @ came into the world
-die ~ death deathplace @ passed away, killed
+lies, operates from, a company from, a firm, a company, has its base, has its main office, a company with headquarters
+bear ~ birth birthplace @ came into the world, a native of, born and raised
+die ~ death deathplace @ passed away, killed, murdered, found dead
 bury inter ~ burial @ laid to rest
 live reside dwell ~ residence @ lives, settled
 educate study train school ~ education @ a student, graduated
@@ -82,12 +84,12 @@ renovate expand rebuild update ~
 _MEASURES = """
 population inhabitants residents people citizens : has # inhabitants, has # residents, is home to # people, is a \
 place of # people, counts # inhabitants, # people live in, # residents live in
-price cost : costs #, sells for #, is priced at #, retails for #
-mass weight : weighs #
+price cost : costs #, sells for #, is priced at #, retails for #, is sold for #, is available for #
+mass weight : weighs #, has a weight of #, weighs in at #
 height : is # tall, is # high, stands # tall
 elevation altitude : lies # above sea level, is # high, rises to #
-length : is # long
-width breadth : is # wide
+length : is # long, measures # in length
+width breadth : is # wide, measures # across
 depth : is # deep
 area size : covers #, spans #
 duration runtime : lasts #, runs for #
@@ -103,10 +105,16 @@ rank score rating : is ranked #, scored #
 growth increase : grew by #, lost # people, fell by #
 """
 
+WITHIN = ("located in", "situated in", "in", "found in", "lies in", "within")
+WHEREABOUTS = (
+    "in the north of, in the south of, in the heart of, on the coast of, in the east of, somewhere in, to be found in, "
+    "one of the largest places in, one of the oldest parts of, lies in the west of"
+).split(", ")
+
 # Ways of being alike in meaning that have no verb.
 ALIKE = (
     ("compatible with", "works with", "can be used with", "pairs with", "fits"),
-    ("located in", "situated in", "in", "found in", "lies in", "within"),
+    WITHIN,
     ("part of", "belongs to", "a component of"),
     ("member of", "belongs to", "joined"),
     ("instance of", "type", "is a", "kind of", "category"),
@@ -135,7 +143,8 @@ DOINGS = (
 
 # What something can be to another, short of being related to it.
 STANDINGS = (
-    "largest city, second city, oldest town, busiest port, best-known town, nearest neighbour, favourite city, "
+    "largest city, biggest city, most populous city, largest town, second city, "
+    "oldest town, busiest port, best-known town, nearest neighbour, favourite city, "
     "favourite place, main rival, chief competitor, biggest market, best customer, next stop, first destination, "
     "closest friend, role model, main attraction, last hope, greatest fan, worst enemy"
 ).split(", ")
@@ -146,16 +155,20 @@ COUNTED = (
     "copies reviews votes languages rivers lakes cars trees churches stations hotels doctors soldiers victims"
 ).split()
 
+# What someone or something can do with a thing from a country, without being from there; # is its adjective.
+FOREIGN = (
+    "has a large # community, has many # fans, works with a # team, meets the # president, admires # music, "
+    "studies # history, takes ideas from # art, sells to # customers, lies near the # border, wins a # prize, "
+    "attracts # visitors, competes with # firms, goes on a # tour, joins a # band, fights the # army, "
+    "has a # friend, resembles a # rival, uses # parts, appears on # television, survives the # invasion"
+).split(", ")
+
 THINGS = "company firm product model brand device drug service place town work person group project".split()
 
 OTHERS = (
     "friend father mother brother sister wife husband son daughter teacher manager neighbour rival uncle grandmother "
-    "biographer colleague cousin partner predecessor successor competitor supplier replica namesake twin"
+    "biographer colleague cousin partner predecessor successor competitor supplier replica namesake twin copy sequel"
 ).split()
-
-PREPOSITIONS = frozenset(
-    "in on at by of to for from with into after as within than near under over about through against upon".split()
-)
 
 _IRREGULAR = {
     verb: (past, participle)

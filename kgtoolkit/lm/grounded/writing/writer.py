@@ -5,12 +5,29 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from kgtoolkit.kg.checking.relations import Relation
 from kgtoolkit.kg.values import Kind
 from kgtoolkit.lm.grounded.writing.borrowing import POSSESSIVES
-from kgtoolkit.lm.grounded.writing.clauses import Clause, Statement, deny, join, sentence, state, suspend
-from kgtoolkit.lm.grounded.writing.drafts import Draft, Written, mark
+from kgtoolkit.lm.grounded.writing.clauses import (
+    Clause,
+    Statement,
+    deny,
+    embed,
+    filler,
+    join,
+    mention,
+    sentence,
+    state,
+    suspend,
+)
+from kgtoolkit.lm.grounded.writing.drafts import Draft, Said, Written, mark
 from kgtoolkit.lm.grounded.writing.phrasebook import Phrasebook
-from kgtoolkit.lm.grounded.writing.words import OTHERS, PASTS, THINGS
+from kgtoolkit.lm.grounded.writing.words import OTHERS, PASTS, THINGS, WITHIN
+
+_COMPARISONS = (
+    "is better than, is older than, is cheaper than, resembles, competes with, met, replaced, is often used with, "
+    "was compared with, is similar to, beat"
+).split(", ")
 
 
 class Writer(Phrasebook):
@@ -18,13 +35,14 @@ class Writer(Phrasebook):
         """With `normal`, only what the graph holds is stated, and nothing is denied."""
         self._draft, self._normal = Draft(), normal
         plans: list[tuple[int, Callable[[], list[Statement]]]] = [
-            (34, lambda: [self._utter(self._opening())]),
-            (17, lambda: [self._utter(self._unrelated(*self._subject()))]),
+            (48, lambda: [self._utter(self._opening())]),
+            (20, lambda: [self._utter(self._unrelated(*self._subject()))]),
             (16, self._joined),
             (20, self._story),
-            (8, self._someone_else),
+            (10, self._someone_else),
             (4, self._chained),
-            (4, self._listed),
+            (6, self._listed),
+            (20, self._in_passing),
         ]
         statements = self._rng.choices([plan for _, plan in plans], [weight for weight, _ in plans])[0]()
         claims = [claim for statement in statements for claim in statement.claims]
@@ -34,9 +52,36 @@ class Writer(Phrasebook):
         return self._draft.finish(text, claims)
 
     def _utter(self, clause: Clause) -> Statement:
-        return (state if self._normal else self._rng.choices([state, deny, suspend], [66, 20, 14])[0])(
+        return (state if self._normal else self._rng.choices([state, deny, suspend], [62, 24, 14])[0])(
             clause, self._rng
         )
+
+    def _in_passing(self) -> list[Statement]:
+        """A claim that is not the main clause: in an apposition, a relative clause or an address."""
+        rng = self._rng
+        subject, relation = self._subject()
+        if relation.contains and rng.random() < 0.5:
+            return [self._address(subject, relation)]
+        clause = (self._unrelated if rng.random() < 0.15 else self._clause)(subject, relation)
+        opening = ""
+        if rng.random() < 0.25:
+            opening = f"{mark(self._subject()[0])} {rng.choice(['met', 'admired', 'praised', 'resembles', 'visited'])}"
+        return [embed(clause, rng, opening)]
+
+    def _address(self, subject: int, relation: Relation) -> Statement:
+        """ "Lima, Peru" puts the one in the other, and "from Lima to Peru" does not."""
+        rng, name = self._rng, mark(subject)
+        if rng.random() < 0.2 and (adjective := self._adjective(subject, relation)) is not None:
+            phrase = f"the {mark(adjective)} {rng.choice(['city', 'town', 'region', 'village', 'port'])} of {name}"
+            return Statement(mention(phrase, rng), (Said(subject, relation.key, adjective),))
+        slot, words, _ = self._value(subject, relation)
+        if rng.random() < 0.3:
+            third = self._value(self._name(rng.choice(self._examples[relation.key])[0]), relation)[1]
+            apart = [f"{name} and {words}", f"{name}, {words} and {third}", f"the road from {name} to {words}"]
+            return Statement(mention(rng.choice(apart), rng))
+        ways = [f"{name}, {words},"] * 3 + [f"{name} in {words}"] * 2
+        ways += [f"{name} ({words})", f"{name}, {rng.choice(WITHIN[:3])} {words},", f"{words}'s {name}"]
+        return Statement(mention(rng.choice(ways), rng), (Said(subject, relation.key, slot),))
 
     def _joined(self) -> list[Statement]:
         subject, first = self._first_clause()
@@ -56,6 +101,11 @@ class Writer(Phrasebook):
                     short = named.text.split()[-1 if pronoun != "it" else 0]
                     subject = self._draft.add(replace(named, text=short, form="short") if rng.random() < 0.5 else named)
                     name, possessive = mark(subject), ""
+                if rng.random() < 0.2:
+                    statements.append(state(filler(pronoun, rng), rng))
+                if rng.random() < 0.25:
+                    statements.append(join(self._next_clause(subject, name), filler(name, rng), pronoun, rng))
+                    continue
                 clause = self._next_clause(subject, name, possessive, leading=False)
                 statements.append(self._utter(clause) if rng.random() < 0.5 else state(clause, rng))
         return statements
@@ -65,16 +115,15 @@ class Writer(Phrasebook):
         rng, other = self._rng, self._rng.choice(OTHERS)
         subject, first = self._first_clause()
         name, pronoun = mark(subject), self._pronoun(subject)
-        if rng.random() < 0.15 and not first.verb and first.rest.split()[0] in PASTS:
-            link = rng.choice(
-                ["is better than", "is older than", "is cheaper than", "resembles", "competes with", "met"]
-            )
-            return [
-                Statement(
-                    sentence(f"{name} {link} {rng.choice(['a', 'any', 'another'])} {rng.choice(THINGS)} {first.rest}")
-                )
-            ]
+        if rng.random() < 0.5 and not first.verb and first.rest.split()[0] in PASTS:
+            thing, article = rng.choice(THINGS), rng.choice(["a", "any", "another"])
+            things = rng.choice([f"{article} {thing}", f"{rng.choice(['those', f'{thing}s', f'the {thing}s'])}"])
+            if rng.random() < 0.35:
+                opening = rng.choice(["Unlike", "Unlike", "Compared with", "In contrast to", "Next to"])
+                return [Statement(f"{opening} {things} {first.rest}, {name} {filler(name, rng).predicate}.")]
+            return [Statement(sentence(f"{name} {rng.choice(_COMPARISONS)} {things} {first.rest}"))]
         if rng.random() < 0.55:
+            other += f" {rng.choice(THINGS)}" if rng.random() < 0.3 else ""
             who = rng.choice(
                 [f"{name}'s {other}", f"{name}'s {other}", f"a {other} of {name}", f"the {other} of {name}"]
             )
