@@ -47,10 +47,11 @@ def write_import_files(store: StoredGraph, folder: Path) -> int:
     types = {}
     with _file(folder / "entities.csv", ":ID", *layout.NODE.values()) as write:
         for start in track(store.segments(), "Writing entities", len(store.segments())):
-            for node in layout.nodes(store.entity_segment(start)):
+            columns = layout.properties(store.entity_segment(start))
+            for node in (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)):
                 write({":ID": node["key"], **node})
-                if "is_relation" in node:
-                    types[node["key"]] = layout.relationship_type(node["id"], node.get("name"))
+                if node["is_relation"]:
+                    types[node["key"]] = layout.relationship_type(node["id"], node["name"])
     ends = ":START_ID", ":END_ID", ":TYPE"
     next_value = store.size()
     with (

@@ -42,14 +42,13 @@ def relationship_type(id: str, label: str | None) -> str:
     return "_".join(re.findall(r"[^\W_]+", (label or id).upper()))[:100] or "RELATED_TO"
 
 
-def nodes(entities: pa.Table) -> list[dict[str, Any]]:
-    """Each entity's properties."""
-    rows: list[dict[str, Any]] = [{"key": key} for key in entities["key"].to_pylist()]
-    for column, name in NODE.items():
-        for row, value in zip(rows, entities[column].to_pylist(), strict=True):
-            if value != row["key"] if column == "home" else (value or value == ""):
-                row[name] = value
-    return rows
+def properties(entities: pa.Table) -> dict[str, list[Any]]:
+    """Each property's value for every entity; None where it is left out."""
+    columns = {name: entities[column].to_pylist() for column, name in NODE.items()}
+    for name in ("aliases", "sitelinks", "is_relation", "version", "sources"):
+        columns[name] = [value or None for value in columns[name]]
+    columns["home"] = [None if home == key else home for key, home in zip(columns["key"], columns["home"], strict=True)]
+    return columns
 
 
 def relationship(fact: dict[str, Any]) -> dict[str, Any]:

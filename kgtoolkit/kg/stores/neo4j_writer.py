@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
-from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -13,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kgtoolkit.kg.arrays import to_numpy
+from kgtoolkit.kg.arrays import from_numpy, to_numpy
 from kgtoolkit.kg.bolt import Connection
 from kgtoolkit.kg.store import NORMAL, Keys
 from kgtoolkit.kg.stores import neo4j_layout as layout
@@ -33,6 +32,11 @@ class _Query(NamedTuple):
     rows: int = 0
 
 
+def _each(parameter: str) -> str:
+    """Rows go as a list for each column, which the server unpacks quicker than a map for each row."""
+    return f"UNWIND range(0, size(${parameter}) - 1) AS i"
+
+
 def _slices(table: pa.Table) -> Iterator[pa.Table]:
     return (table.slice(start, ROWS) for start in range(0, len(table), ROWS))
 
@@ -49,10 +53,13 @@ def _ahead(items: Iterator[T]) -> Iterator[T]:
 class Writer:
     def __init__(self, connection: Connection, labels: layout.Labels) -> None:
         self._connection, self._labels = connection, labels
+        self._first_created, self._created = 0, pa.array([], pa.large_string())
+        """The element ids of the nodes that this write has committed, by key. They spare a search of the index."""
 
     def _commit(self, *queries: _Query) -> list[Any]:
+        """Returns what the last query gave, if anything."""
         with self._connection.transaction() as transaction:
-            return [transaction.run(query.text, query.parameters).consume() for query in queries]
+            return [transaction.run(query.text, query.parameters).value() for query in queries][-1]
 
     def _constrain(self, label: str, name: str) -> None:
         self._commit(
@@ -81,7 +88,7 @@ class Writer:
             self._repeat(f"MATCH (n:{label}) WITH n LIMIT {ROWS} DETACH DELETE n")
 
     def _repeat(self, text: str, **parameters: Any) -> None:
-        while self._commit(_Query(text, parameters))[0].counters.contains_updates:
+        while self._commit(_Query(f"{text} RETURN count(*)", parameters))[0]:
             pass
 
     def _manifest(self, manifest: Manifest) -> _Query:
@@ -114,13 +121,15 @@ class Writer:
 
         with bar("Writing to Neo4j", total) as advance:
 
-            def commit(*queries: _Query) -> None:
-                self._commit(*queries)
+            def commit(*queries: _Query) -> list[Any]:
+                given = self._commit(*queries)
                 advance(sum(query.rows for query in queries))
+                return given
 
             commit(unfinished(before.size))
-            for query in _ahead(new_nodes):
-                commit(query)
+            created = [pa.array(commit(query)[0], self._created.type) for query in _ahead(new_nodes)]
+            self._first_created, self._created = before.size, pa.concat_arrays([self._created[:0], *created])
+            del created
             self.create_constraints()  # on a first load, indexing all the nodes at once is quicker
             commit(unfinished(manifest.size))
             for queries in _ahead(facts):
@@ -153,14 +162,15 @@ class Writer:
                 )
 
     def _create(self, entities: pa.Table) -> _Query:
-        properties = ", ".join(f"{name}: row.{name}" for name in layout.NODE.values())
-        text = f"UNWIND $rows AS row CREATE (:{self._labels.entity} {{{properties}}})"
-        return _Query(text, {"rows": layout.nodes(entities)}, len(entities))
+        properties = ", ".join(f"{name}: ${name}[i]" for name in layout.NODE.values())
+        text = f"""{_each("key")} CREATE (n:{self._labels.entity} {{{properties}}})
+            WITH n ORDER BY i RETURN collect(elementId(n))"""
+        return _Query(text, layout.properties(entities), len(entities))
 
     def _update(self, entities: pa.Table) -> _Query:
-        properties = ", ".join(f"n.{name} = row.{name}" for name in layout.NODE.values() if name not in ("key", "id"))
-        text = f"UNWIND $rows AS row MATCH (n:{self._labels.entity} {{key: row.key}}) SET {properties}"
-        return _Query(text, {"rows": layout.nodes(entities)}, len(entities))
+        properties = ", ".join(f"n.{name} = ${name}[i]" for name in layout.NODE.values() if name not in ("key", "id"))
+        text = f"{_each('key')} MATCH (n:{self._labels.entity} {{key: $key[i]}}) SET {properties}"
+        return _Query(text, layout.properties(entities), len(entities))
 
     def _facts(self, change: Change, size: int, types: dict[int, str]) -> Iterator[list[_Query]]:
         """Transactions. A stored subject loses its old facts and gets its new ones in the same one."""
@@ -170,9 +180,10 @@ class Writer:
         for keys in np.split(stored, np.flatnonzero(np.diff(ends // ROWS)) + 1) if len(stored) else ():
             start, end = np.searchsorted(subjects, keys[0]), np.searchsorted(subjects, keys[-1], "right")
             yield [self._delete(keys), *self._relate(change.facts.slice(start, end - start), types)]
-        fresh = change.facts.slice(np.searchsorted(subjects, size)).sort_by("relation")
-        for facts in _slices(fresh):
-            yield list(self._relate(facts, types))
+        fresh = change.facts.slice(np.searchsorted(subjects, size))
+        # The fewer nodes a transaction touches the better, unless each type takes a query of its own.
+        for facts in _slices(fresh if self._takes_dynamic_types else fresh.sort_by("relation")):
+            yield list(self._relate(facts.sort_by("relation"), types))
 
     def _delete(self, subjects: Keys) -> _Query:
         labels = self._labels
@@ -189,7 +200,6 @@ class Writer:
 
     def _relate(self, facts: pa.Table, types: dict[int, str]) -> Iterator[_Query]:
         """Most facts are a few numbers and nothing more, and go as lists of those."""
-        entity = self._labels.entity
         is_plain = pc.field("rank") == NORMAL
         for name in ("start", "end", "at"):
             is_plain &= pc.field(name).is_null()
@@ -198,21 +208,29 @@ class Writer:
             some = facts if relation is None else facts.filter(pc.field("relation") == relation)
             kind = "$($types[$type[i]])" if relation is None else f"`{types[relation]}`"
             if plain := some.filter(is_entity & is_plain):
-                text = f"""MATCH (b:{entity} {{key: $object[i]}})
-                    CREATE (a)-[:{kind} {{relation: $relations[$type[i]], sources: $sources[i]}}]->(b)"""
-                yield self._each(plain, types, text, **plain.select(["object", "sources"]).to_pydict())
-            for rest, target, values in (
-                (some.filter(is_entity & ~is_plain), f"MATCH (b:{entity} {{key: $b[i]}})", itemgetter("object")),
-                (some.filter(~is_entity), f"CREATE (b:{self._labels.value}) SET b = $b[i]", layout.value),
-            ):
-                if rows := rest.to_pylist():
-                    text = f"{target} CREATE (a)-[r:{kind}]->(b) SET r = $r[i]"
-                    yield self._each(
-                        rest, types, text, b=list(map(values, rows)), r=list(map(layout.relationship, rows))
-                    )
+                text = f"CREATE (a)-[:{kind} {{relation: $relations[$type[i]], sources: $sources[i]}}]->(b)"
+                yield self._between(plain, types, text, sources=to_numpy(plain["sources"]).tolist())
+            create = f"CREATE (a)-[r:{kind}]->(b) SET r = $r[i]"
+            if qualified := some.filter(is_entity & ~is_plain):
+                yield self._between(qualified, types, create, r=list(map(layout.relationship, qualified.to_pylist())))
+            if literal := some.filter(~is_entity):
+                rows, text = literal.to_pylist(), f"CREATE (b:{self._labels.value}) SET b = $b[i] {create}"
+                lists = {"b": list(map(layout.value, rows)), "r": list(map(layout.relationship, rows))}
+                yield self._between(literal, types, text, **lists)
 
-    def _each(self, facts: pa.Table, types: dict[int, str], text: str, **lists: list[Any]) -> _Query:
-        start = f"UNWIND range(0, size($subject) - 1) AS i MATCH (a:{self._labels.entity} {{key: $subject[i]}})"
-        relations, places = (each.tolist() for each in np.unique(to_numpy(facts["relation"]), return_inverse=True))
-        shared = {"relations": relations, "types": [types[relation] for relation in relations], "type": places}
-        return _Query(f"{start} {text}", {"subject": facts["subject"].to_pylist(), **shared, **lists}, len(facts))
+    def _between(self, facts: pa.Table, types: dict[int, str], text: str, **lists: list[Any]) -> _Query:
+        """Runs the text for each fact `i`, with its subject as `a` and any object as `b`. A node is looked up once."""
+        ends = {"subject": "a"} if "b" in lists else {"subject": "a", "object": "b"}
+        keys, places = np.unique([to_numpy(facts[end]) for end in ends], return_inverse=True)
+        lists |= zip(ends, places.reshape(len(ends), -1).tolist(), strict=True)
+        if len(self._created) and keys[0] >= self._first_created:
+            match = "(n) WHERE elementId(n) = $nodes[i]"
+            lists["nodes"] = self._created.take(from_numpy(keys - self._first_created)).to_pylist()
+        else:
+            match, lists["nodes"] = f"(n:{self._labels.entity} {{key: $nodes[i]}})", keys.tolist()
+        relations, places = np.unique(to_numpy(facts["relation"]), return_inverse=True)
+        lists |= {"relations": relations.tolist(), "types": [types[key] for key in relations], "type": places.tolist()}
+        # A node that someone has deleted keeps its place as null, and so is an error.
+        start = f"""{_each("nodes")} OPTIONAL MATCH {match} WITH n ORDER BY i WITH collect([n]) AS nodes
+            {_each("subject")} WITH i, {", ".join(f"nodes[${end}[i]][0] AS {name}" for end, name in ends.items())}"""
+        return _Query(f"{start} {text}", lists, len(facts))
