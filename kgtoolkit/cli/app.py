@@ -3,7 +3,7 @@
 import sys
 from importlib import metadata
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TextIO
 
 import msgspec
 import typer
@@ -50,5 +50,5 @@ def _options(
     pass
 
 
-def print_json(record: object) -> None:
-    sys.stdout.buffer.write(msgspec.json.encode(record) + b"\n")
+def print_json(record: object, stream: TextIO | None = None) -> None:
+    (stream or sys.stdout).buffer.write(msgspec.json.encode(record) + b"\n")

@@ -1,8 +1,8 @@
 """Commands on documents: link, train and score."""
 
 import sys
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -40,16 +40,23 @@ RayOption = Annotated[
 
 
 def _printer(as_json: bool, with_text: bool, for_people: Callable[[R], None]) -> Callable[[R], None]:
+    stdout = sys.stdout
+
     def for_programs(result: R) -> None:
-        print_json(result.with_text() if with_text else result)
-        sys.stdout.flush()
+        print_json(result.with_text() if with_text else result, stdout)
+        stdout.flush()
 
     return for_programs if as_json else for_people
 
 
-def _running(description: str, printing: bool) -> AbstractContextManager[Callable[[], None]]:
-    """Counts documents, unless they are scrolling by already."""
-    return nullcontext(lambda: None) if printing and sys.stdout.isatty() else counter(description)
+@contextmanager
+def _running(description: str, printing: bool, as_json: bool) -> Iterator[Callable[[], None]]:
+    """Counts documents, unless they are scrolling by already, and keeps Ray's notices out of the JSON."""
+    with (
+        nullcontext(lambda: None) if printing and sys.stdout.isatty() else counter(description) as advance,
+        redirect_stdout(sys.stderr if as_json else sys.stdout),
+    ):
+        yield advance
 
 
 @app.command()
@@ -73,7 +80,7 @@ def link(
         reading.sources(files, text), output=output, with_text=with_text, ray=ray, **options
     )
     show, printing = _printer(as_json, with_text, print_linked), as_json or not output
-    with _running("Linking", printing) as advance:
+    with _running("Linking", printing, as_json) as advance:
         for linked in stream:
             advance()
             if printing:
@@ -179,7 +186,7 @@ def score(
     stream = Workspace(workspace).score_stream(sources, method, output=output, with_text=with_text, ray=ray, **options)
     summary = Summary(keep=worst or (Summary.KEEP if html else 0), rank_by=rank_by)
     show, printing = _printer(as_json, with_text, print_result), not worst and (as_json or not (output or html))
-    with _running("Scoring", printing) as advance:
+    with _running("Scoring", printing, as_json) as advance:
         for result in stream:
             summary.add(result)
             advance()

@@ -8,6 +8,7 @@ import tempfile
 
 import pytest
 
+from kgtoolkit import Workspace
 from kgtoolkit.cli import main
 
 WRONG, RIGHT = "Bob Dylan was born in Chicago.", "Bob Dylan was born in Duluth."
@@ -47,6 +48,13 @@ def test_json_has_the_keys_of_the_contract(run):
     assert [result["labels"][each] for each in result["mentions"][-1]["expected"]] == ["Duluth"]
     linked = json.loads(run("link", "--text", WRONG, "--json", "--with-text")[1])
     assert [linked["text"][each["start"] : each["end"]] for each in linked["mentions"]] == ["Bob Dylan", "Chicago"]
+
+
+def test_what_a_library_prints_stays_out_of_the_json(run, monkeypatch):
+    quiet = Workspace.run
+    monkeypatch.setattr(Workspace, "run", lambda *arguments: print("A worker died") or quiet(*arguments))
+    _, out, err = run("link", "--text", WRONG, "--json")
+    assert json.loads(out)["id"] == "1" and "A worker died" in err
 
 
 def test_link_shows_names_confidence_and_unknown_names(run):
