@@ -104,7 +104,7 @@ def _sorted(facts: pa.Table, rows: Numbers) -> tuple[Numbers, Numbers, Numbers]:
 
 
 def ordered(facts: pa.Table, threads: Executor) -> pa.Table:
-    """One chunk of facts in `FACT_ORDER`, each once. It lets go of the columns that it was given as it copies them."""
+    """One chunk of facts in `FACT_ORDER`, each once."""
     if not len(facts):
         return facts
     subjects = to_numpy(facts["subject"])
@@ -112,7 +112,6 @@ def ordered(facts: pa.Table, threads: Executor) -> pa.Table:
     cuts = distinct(ends[ends.searchsorted(np.arange(_SORTED_ROWS, len(rows), _SORTED_ROWS))])
     pieces = threads.map(partial(_sorted, facts), np.split(rows, cuts[cuts < len(rows)]))
     rows, ranks, sources = (from_numpy(np.concatenate(each)) for each in zip(*pieces, strict=True))
-    columns = dict(zip(facts.column_names, facts.columns, strict=True))
-    del facts, subjects, columns["rank"], columns["sources"]
-    taken = dict(threads.map(lambda name: (name, columns.pop(name).take(rows)), list(columns)))
-    return pa.table({**taken, "rank": ranks, "sources": sources}, schema=STORED_FACTS)
+    merged = {"rank": ranks, "sources": sources}
+    columns = threads.map(lambda name: merged[name] if name in merged else facts[name].take(rows), STORED_FACTS.names)
+    return pa.table(list(columns), schema=STORED_FACTS)

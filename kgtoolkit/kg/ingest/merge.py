@@ -47,7 +47,7 @@ class Update:
 
 def merge(store: StoredGraph, update: Update, scratch: Path) -> int:
     """Publishes the update, unless it changes nothing. Returns how many records lost to a newer one."""
-    with connect(scratch) as db, ThreadPoolExecutor(threads()) as pool:
+    with connect(scratch) as db, ThreadPoolExecutor(threads() + 1) as pool:
         work = _Merge(db, pool, store, update, Spool(scratch, SEGMENT))
         before = store.manifest
         store.write(work.changes())
@@ -280,9 +280,8 @@ class _Merge:
                 SELECT key, if(moved.key IS NULL, coalesce(mask, 0) | {self._exhaustive}, -1) AS mask FROM old_entities
                 LEFT JOIN (SELECT key, bit_or(sources) AS mask FROM new_names WHERE whole AND key {within} GROUP BY key)
                 USING (key) LEFT JOIN moved USING (key)""")
-            facts = ordered(self._stated(start), self._threads)
+            entities, facts = self._merged(start, within)
             subjects = distinct(to_numpy(facts["subject"]))
-            entities = self._entities(within, subjects)
             if len(known):
                 entities, subjects = self._differing(entities, facts)
                 facts = facts.filter(np.isin(to_numpy(facts["subject"]), subjects))
@@ -294,6 +293,13 @@ class _Merge:
                 listed = self.changed is not None and len(self.changed) + len(changed) <= MAX_LISTED
                 self.changed = [*(self.changed or ()), *changed.tolist()] if listed else None
                 yield Change(entities, subjects, facts)
+
+    def _merged(self, start: int, within: str) -> tuple[pa.Table, pa.Table]:
+        """DuckDB works out the segment's entities while its facts are sorted."""
+        facts = self._stated(start)
+        entities = self._threads.submit(self._entities, within, to_numpy(facts["subject"]))
+        facts = ordered(facts, self._threads)
+        return entities.result(), facts
 
     def _stated(self, start: int) -> pa.Table:
         """A segment's facts, old and new, in no order and perhaps repeated."""
@@ -349,7 +355,8 @@ class _Merge:
         unnamed = self._fetch(f"""
             SELECT key FROM old_entities WHERE sources <> 0 AND sources & ~{self._exhaustive} = 0 AND NOT is_relation
             AND key NOT IN (SELECT home FROM ids WHERE home {within}) ORDER BY key""")
-        keys = np.setdiff1d(to_numpy(unnamed["key"]), subjects, assume_unique=True)
+        keys = to_numpy(unnamed["key"])
+        keys = keys[~np.isin(keys, subjects)] if len(keys) else keys
         incoming = self._store.stored_facts_to(keys, _ALL)
         return np.setdiff1d(keys, to_numpy(incoming["object"])[to_numpy(incoming["sources"]) & ~self._exhaustive != 0])
 

@@ -71,25 +71,23 @@ class FileReader:
     def _read(
         self, stream: BufferedReader, format: str, selection: Selection, folder: Path, advance: Callable[[float], None]
     ) -> Parts:
-        parts, count = Parts(), min(cores(), _MAX_WORKERS)
+        parts = Parts()
         pending: deque[tuple[int, Future[Outcome]]] = deque()
 
-        def check(number: int, outcome: Outcome) -> None:
-            if outcome.os_error:
-                raise OSError(*outcome.os_error)
-            if outcome.bad_line:
-                line = outcome.bad_line[0] + sum(part.note.lines for part in parts[:number])
-                raise InputError(f"{stream.name}, line {line}: {outcome.bad_line[1]}")
-
-        def wait(most: int) -> None:
-            while len(pending) > most:
+        def check(wait: bool) -> None:
+            """In the file's order, so that the first fault is the one reported."""
+            while pending and (wait or pending[0][1].done()):
                 number, future = pending.popleft()
-                check(number, future.result())
+                if (outcome := future.result()).os_error:
+                    raise OSError(*outcome.os_error)
+                if outcome.bad_line:
+                    line = outcome.bad_line[0] + sum(part.note.lines for part in parts[:number])
+                    raise InputError(f"{stream.name}, line {line}: {outcome.bad_line[1]}")
 
         if Part(folder, 0).is_written():
             say(f"{stream.name}: going on from where the last ingest stopped")
         position = 0
-        with closing(Workers(count, folder)) as workers:
+        with closing(Workers(min(cores() - 1, _MAX_WORKERS), folder)) as workers:
             for number, item in enumerate(reader(format).read(stream, self.reading)):
                 parts.append(part := Part(folder, number))
                 advance(-position + (position := _extent(stream)[0]))
@@ -98,14 +96,10 @@ class FileReader:
                 if not isinstance(item, Block):
                     part.write(selection.apply(item))
                     continue
-                memory = workers.filled(item.pieces)
-                job = Job(format, self.reading, selection, os.fsencode(folder), number, item.context, *memory.extent())
-                if count == 1 or (number == 0 and job.size < BLOCK_BYTES):
-                    check(number, workers.do_here(job, memory))
-                else:
-                    pending.append((number, workers.submit(job, memory)))
-                    wait(count)
-            wait(0)
+                job = Job(format, self.reading, selection, os.fsencode(folder), number, item.context)
+                pending.append((number, workers.submit(job, item.pieces)))
+                check(wait=False)
+            check(wait=True)
         return parts
 
 

@@ -49,7 +49,7 @@ def fill(db: duckdb.DuckDBPyConnection, name: str, tables: Iterable[pa.Table]) -
     statement, held, size = f"CREATE OR REPLACE TABLE {name} AS", [], 0
 
     def insert() -> None:
-        db.register("held", pa.concat_tables(held))
+        db.register("held", pa.concat_tables(held).combine_chunks())
         db.execute(f"{statement} FROM held")
         db.unregister("held")
 

@@ -5,7 +5,6 @@ import os
 import signal
 import subprocess
 import sys
-import threading
 import uuid
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -21,7 +20,11 @@ from kgtoolkit.kg.imports import do_without_pandas
 from kgtoolkit.kg.ingest.parts import Part
 from kgtoolkit.kg.ingest.selection import Selection
 from kgtoolkit.kg.readers import reader
-from kgtoolkit.kg.readers.batch import BadLine, Lines, Reading
+from kgtoolkit.kg.readers.batch import BLOCK_BYTES, BadLine, Lines, Reading
+
+_QUEUED = 3
+"""So many jobs keep a worker busy while this process parses a block and reads the next."""
+_GROWTH = 1 << 21
 
 
 class Job(msgspec.Struct, frozen=True):
@@ -31,9 +34,9 @@ class Job(msgspec.Struct, frozen=True):
     folder: bytes
     number: int
     context: str
-    memory: str
+    memory: str = ""
     """The name of the file in the folder that starts with the block."""
-    size: int
+    size: int = 0
 
 
 class Outcome(msgspec.Struct, frozen=True):
@@ -52,45 +55,59 @@ def _work(job: Job, data: bytes | mmap) -> Outcome:
     return Outcome()
 
 
-class Memory:
+class _Memory:
     """A mapped file through which blocks reach the workers: a pipe would copy each twice more."""
 
     def __init__(self, folder: Path) -> None:
-        self._path, self._size = folder / f"block-{uuid.uuid4().hex}", 0
-        self._path.write_bytes(b"\0")
+        self.path = folder / f"block-{uuid.uuid4().hex}"
+        self.path.write_bytes(b"\0")
         self._map()
 
     def _map(self) -> None:
-        with self._path.open("rb+") as file:
+        with self.path.open("rb+") as file:
             self.data = mmap(file.fileno(), 0)
 
-    def fill(self, pieces: Iterable[bytes]) -> None:
-        self._size = 0
+    def fill(self, pieces: Iterable[bytes]) -> int:
+        """Returns how many bytes it holds now."""
+        size = 0
         for piece in pieces:
-            if (end := self._size + len(piece)) > len(self.data):
-                with self._path.open("ab") as file:  # written out, so that a full disk is an error and no fault
-                    file.write(bytes(end + end // 2 - len(self.data)))
+            if (end := size + len(piece)) > len(self.data):
+                with self.path.open("ab") as file:  # written out, so that a full disk is an error and no fault
+                    file.write(bytes(end + min(end, _GROWTH) - len(self.data)))
                 self._map()
-            self.data[self._size : end], self._size = piece, end
-
-    def extent(self) -> tuple[str, int]:
-        return self._path.name, self._size
+            self.data[size:end], size = piece, end
+        return size
 
     def close(self) -> None:
         del self.data
-        self._path.unlink()
+        self.path.unlink()
 
 
 class _Worker:
+    """A process, and a thread that waits for its outcomes in turn."""
+
     def __init__(self) -> None:
         start = f"import sys; sys.path[:] = {sys.path!r}; from {__name__} import serve; serve()"
-        self.process = subprocess.Popen([sys.executable, "-c", start], stdin=PIPE, stdout=PIPE)
+        lean = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # NumPy's threads spin as they start
+        self.process = subprocess.Popen([sys.executable, "-c", start], stdin=PIPE, stdout=PIPE, env=lean)
+        self._listener = ThreadPoolExecutor(1)
+        self._coming: list[Future[Outcome]] = []
 
-    def run(self, job: Job) -> Outcome:
-        assert self.process.stdin and self.process.stdout
-        try:
+    def jobs(self) -> int:
+        self._coming = [outcome for outcome in self._coming if not outcome.done()]
+        return len(self._coming)
+
+    def submit(self, job: Job) -> Future[Outcome]:
+        assert self.process.stdin
+        with suppress(OSError):  # the listener reports a death
             self.process.stdin.write(msgspec.json.encode(job) + b"\n")
             self.process.stdin.flush()
+        self._coming.append(self._listener.submit(self._outcome))
+        return self._coming[-1]
+
+    def _outcome(self) -> Outcome:
+        assert self.process.stdout
+        try:
             return msgspec.json.decode(self.process.stdout.readline(), type=Outcome)
         except (OSError, msgspec.DecodeError):
             raise KgtoolkitError(
@@ -100,45 +117,40 @@ class _Worker:
 
     def close(self) -> None:
         self.process.kill()
+        self._listener.shutdown(cancel_futures=True)
         with suppress(OSError):
             self.process.communicate()
 
 
 class Workers:
-    """Each thread hands jobs to a worker of its own, which starts with the thread's first job."""
+    """Up to so many processes, started as they are needed. When all are busy, this process does the job."""
 
-    def __init__(self, count: int, folder: Path) -> None:
-        self._threads, self._folder = ThreadPoolExecutor(count), folder
-        self._workers: dict[int, _Worker] = {}
-        self._memories: list[Memory] = []
-        self._free: list[Memory] = []
+    def __init__(self, most: int, folder: Path) -> None:
+        self._most, self._folder = most, folder
+        self._workers: list[_Worker] = []
+        self._memories: list[_Memory] = []
+        self._free: list[_Memory] = []
 
-    def filled(self, pieces: Iterable[bytes]) -> Memory:
-        """Memory that holds a block until its job is done."""
+    def submit(self, job: Job, pieces: Iterable[bytes]) -> Future[Outcome]:
         if not self._free:
-            self._memories.append(Memory(self._folder))
+            self._memories.append(_Memory(self._folder))
             self._free.append(self._memories[-1])
         memory = self._free.pop()
-        memory.fill(pieces)
-        return memory
-
-    def do_here(self, job: Job, memory: Memory) -> Outcome:
-        self._free.append(memory)
-        return _work(job, memory.data)
-
-    def submit(self, job: Job, memory: Memory) -> Future[Outcome]:
-        return self._threads.submit(self._run, job, memory)
-
-    def _run(self, job: Job, memory: Memory) -> Outcome:
-        if (thread := threading.get_ident()) not in self._workers:
-            self._workers[thread] = _Worker()
-        outcome = self._workers[thread].run(job)
-        self._free.append(memory)
+        job = msgspec.structs.replace(job, memory=memory.path.name, size=memory.fill(pieces))
+        is_last = job.size < BLOCK_BYTES
+        if len(self._workers) < self._most and not is_last and all(worker.jobs() for worker in self._workers):
+            self._workers.append(_Worker())
+        worker = min(self._workers, key=_Worker.jobs, default=None)
+        if worker and worker.jobs() < _QUEUED and not is_last:
+            outcome = worker.submit(job)
+        else:
+            outcome = Future()
+            outcome.set_result(_work(job, memory.data))
+        outcome.add_done_callback(lambda _: self._free.append(memory))
         return outcome
 
     def close(self) -> None:
-        self._threads.shutdown(cancel_futures=True)
-        for worker in self._workers.values():
+        for worker in self._workers:
             worker.close()
         for memory in self._memories:
             memory.close()

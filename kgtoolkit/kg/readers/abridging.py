@@ -33,7 +33,7 @@ class Abridger:
         start = first + len(_LABELS)
         pieces: list[bytes | memoryview] = [line[:start]]
         for keys, between, closing, following in self._maps:
-            end = start if text.startswith(b"{}", start) or text.startswith(b"[]", start) else find(closing, start)
+            end = find(closing, start) if text.startswith(b'{"', start) else start  # or else it is empty
             if end < 0 or not text.startswith(following, end + 2):
                 return line
             entries = []

@@ -20,7 +20,7 @@ LOOSE = -1
 """The `record` of a row that adds to the graph, being no part of a whole record."""
 BATCH_ROWS = 200_000
 BLOCK_BYTES = 1 << 24
-_PIECES = 32
+_PIECES = 64
 """A block is read in pieces that fit the processor's cache."""
 MAX_LINE = 1 << 28
 

@@ -8,6 +8,7 @@ import os
 import uuid
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -184,8 +185,11 @@ class EmbeddedStore(StoredGraph):
                 entities = _replaced(self._segments[number].entities.table, entities, "key", keys)
                 facts = _replaced(self._segments[number].facts.table, facts, "subject", change.subjects)
             name = f"{number:05d}-{uuid.uuid4().hex[:12]}"
-            _Rows.write(self._folder / f"{name}.entities.arrow", entities, _hashes(entities["id"].to_pylist()))
-            _Rows.write(self._folder / f"{name}.facts.arrow", facts, to_numpy(facts["object"]))
+            with ThreadPoolExecutor(1) as thread:
+                objects = to_numpy(facts["object"])
+                written = thread.submit(_Rows.write, self._folder / f"{name}.facts.arrow", facts, objects)
+                _Rows.write(self._folder / f"{name}.entities.arrow", entities, _hashes(entities["id"].to_pylist()))
+                written.result()
             self._written[number : number + 1] = [name]
 
     def publish(self, manifest: Manifest) -> None:

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import wait
 
 import pytest
 from wikidata_samples import WORLD, dump, facts, item
@@ -25,7 +26,7 @@ def workspace(tmp_path):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    for module in (batch, reading):
+    for module in (batch, reading, workers):
         monkeypatch.setattr(module, "BLOCK_BYTES", 2048)
 
 
@@ -63,23 +64,25 @@ def test_a_full_disk_leaves_the_graph_as_it_was(workspace, tmp_path, monkeypatch
 
 def test_a_dead_worker_is_reported_and_a_rerun_parses_only_the_rest(workspace, tmp_path, small_blocks, monkeypatch):
     before, more = state(workspace), dump(tmp_path / "more.json", *MORE)
-    run, parsed, deaths = workers._Worker.run, [], [3]
+    submit = workers._Worker.submit
 
-    def watched(self, job):
-        if job.number in deaths:
+    def killing(self, job):
+        if job.number == 1:
+            wait(self._coming)
             self.process.kill()
-        outcome = run(self, job)
-        parsed.append(job.number)
-        return outcome
+        return submit(self, job)
 
     monkeypatch.setattr(reading, "cores", lambda: 2)
-    monkeypatch.setattr(workers._Worker, "run", watched)
+    monkeypatch.setattr(workers._Worker, "submit", killing)
     with pytest.raises(KgtoolkitError, match="a worker process died"):
         workspace.ingest(more)
     assert state(workspace) == before
-    deaths.clear()
+
+    submit_any, parsed = workers.Workers.submit, []
+    monkeypatch.setattr(workers._Worker, "submit", submit)
+    monkeypatch.setattr(workers.Workers, "submit", lambda *job: parsed.append(job[1].number) or submit_any(*job))
     assert workspace.ingest(more).added_facts == len(MORE)
-    assert len(parsed) == len(set(parsed)) > 4
+    assert parsed[0] == 1
     assert not list((workspace.graph_folder / "staging").glob("*/"))
 
 
