@@ -25,7 +25,7 @@ class DemoVerbs(DocumentVerbs):
         self.ingest(sample.GRAPH, store=f"{store}?graph=demo" if store and "?" not in store else store)
         say("2/4 Training entity vectors")
         self.embed(seed=seed)
-        say("3/4 Learning to read claims, from a few short texts and the graph itself (about a minute)")
+        say("3/4 Learning to read claims, from a few short texts and the graph itself (a minute or two)")
         self.train(sample.CORPUS, lines=True, encoder=encoder, seed=seed)
         mark.write_text(self.model_folder().name)
         say("4/4 Checking three sentences")
