@@ -36,6 +36,9 @@ def repeated_dump(data: Path, entities: int) -> Path:
 
 def main(data: Path, entities: int) -> None:
     path = repeated_dump(data, entities)
+    with path.open("rb") as file:  # so that both sides find it in the page cache
+        while file.read(1 << 20):
+            pass
     with TemporaryDirectory(dir=WORK) as workspace:
         start = time.perf_counter()
         command = [sys.executable, "-c", "from kgtoolkit.cli import main; main()", "ingest", "--json", "-w", workspace]

@@ -42,15 +42,17 @@ def ingest(
         str | None,
         typer.Option(metavar="URI", help="Keep the graph in Neo4j (bolt://HOST) or `embedded`, copying it if need be."),
     ] = None,
-    language: Annotated[str | None, typer.Option(help="Of the names to keep (else the graph's, else en).")] = None,
+    language: Annotated[
+        str | None, typer.Option(metavar="CODE", help="Of the names to keep (else the graph's, else en).")
+    ] = None,
     format: Annotated[
-        str | None, typer.Option(help="json, ntriples, turtle, table or aliases (else detected).")
+        str | None, typer.Option(metavar="NAME", help="json, ntriples, turtle, table or aliases (else detected).")
     ] = None,
     classes: Annotated[
         list[str] | None, typer.Option("--class", metavar="ID", help="Instances of this class.", rich_help_panel=_SLICE)
     ] = None,
     min_sitelinks: Annotated[
-        int, typer.Option(min=0, help="Entities with so many sitelinks.", rich_help_panel=_SLICE)
+        int, typer.Option(metavar="N", min=0, help="Entities with so many sitelinks.", rich_help_panel=_SLICE)
     ] = 0,
     entities: Annotated[
         list[str] | None, typer.Option("--entity", metavar="ID", help="This entity.", rich_help_panel=_SLICE)
@@ -62,10 +64,18 @@ def ingest(
         list[str] | None,
         typer.Option("--property", metavar="ID", help="Facts of this relation.", rich_help_panel=_SLICE),
     ] = None,
-    database: Annotated[str | None, typer.Option(help="The database (else the default).", rich_help_panel=_OWN)] = None,
-    id_property: Annotated[str | None, typer.Option(help="Identifies a node.", rich_help_panel=_OWN)] = None,
-    name_property: Annotated[str | None, typer.Option(help="Holds a node's name.", rich_help_panel=_OWN)] = None,
-    alias_property: Annotated[str | None, typer.Option(help="Holds its other names.", rich_help_panel=_OWN)] = None,
+    database: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The database (else the default).", rich_help_panel=_OWN)
+    ] = None,
+    id_property: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Identifies a node.", rich_help_panel=_OWN)
+    ] = None,
+    name_property: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Holds a node's name.", rich_help_panel=_OWN)
+    ] = None,
+    alias_property: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Holds its other names.", rich_help_panel=_OWN)
+    ] = None,
     exclude: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="A label, relationship type or property to leave out.", rich_help_panel=_OWN),
@@ -150,7 +160,7 @@ def edit(
 def path(
     start: Annotated[str, typer.Argument(metavar="A")],
     end: Annotated[str, typer.Argument(metavar="B")],
-    max_hops: Annotated[int, typer.Option(min=1, help="The longest chain to look for.")] = MAX_HOPS,
+    max_hops: Annotated[int, typer.Option(metavar="N", min=1, help="The longest chain to look for.")] = MAX_HOPS,
     as_json: JsonOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
@@ -160,16 +170,19 @@ def path(
         print_json({"path": facts})
     elif not facts:
         _print("They are the same entity." if facts == [] else f"Found no connection within {max_hops} steps.")
-    for fact in [] if as_json else facts or []:
-        _print(f"{fact.subject_label} --{fact.relation_label}--> {_value(fact)}")
+    else:
+        for fact in facts:
+            _print(f"{fact.subject_label} --{fact.relation_label}--> {_value(fact)}")
 
 
 @app.command()
 def export(
     output: Annotated[Path, typer.Argument(metavar="FILE", help="A .graphml, .parquet, .csv or .tsv file.")],
     entities: Annotated[list[str] | None, typer.Argument(help="Export only the neighbourhood of these.")] = None,
-    hops: Annotated[int, typer.Option(min=1, help="How far a neighbourhood reaches.")] = HOPS,
-    incoming: Annotated[int, typer.Option(min=0, help="How many facts that point at an entity to follow.")] = INCOMING,
+    hops: Annotated[int, typer.Option(metavar="N", min=1, help="How far a neighbourhood reaches.")] = HOPS,
+    incoming: Annotated[
+        int, typer.Option(metavar="N", min=0, help="How many facts that point at an entity to follow.")
+    ] = INCOMING,
     neo4j_admin: Annotated[
         bool, typer.Option("--neo4j-admin", help="Write a folder of files for `neo4j-admin database import`.")
     ] = False,

@@ -74,6 +74,7 @@ class GraphVerbs(Folder):
 
         if not sources and not store:
             raise InputError("name a file to ingest")
+        run.files_among(sources)  # a mistyped name makes no workspace and moves no graph
         self.create()
         if store:
             run.use_store(self.graph_folder, store)

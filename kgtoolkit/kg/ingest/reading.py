@@ -19,7 +19,8 @@ from kgtoolkit.kg.ingest.selection import Selection
 from kgtoolkit.kg.ingest.staging import connect, digest, load
 from kgtoolkit.kg.ingest.workers import Job, Outcome, Workers
 from kgtoolkit.kg.readers import format_of, reader
-from kgtoolkit.kg.readers.batch import BLOCK_BYTES, Batch, Block, Reading, Rows
+from kgtoolkit.kg.readers.batch import Batch, Reading, Rows
+from kgtoolkit.kg.readers.blocks import BLOCK_BYTES, Block
 from kgtoolkit.process import cores
 from kgtoolkit.progress import bar, say
 from kgtoolkit.publishing import write_atomically

@@ -124,12 +124,18 @@ def _is_api(source: Source) -> bool:
     )
 
 
-def _stage(request: Request, reading: Reading, staging: _Staging) -> tuple[Parts, list[str]]:
-    """Every source's parts, and the names of the sources that were read in full."""
-    files = [source for source in request.sources if not is_neo4j(source) and not _is_api(source)]
+def files_among(sources: Sequence[Source]) -> list[Source]:
+    """The sources that are files or pipes. Refuses one that is not there."""
+    files = [source for source in sources if not is_neo4j(source) and not _is_api(source)]
     for path in (Path(source) for source in files if not is_stdin(source)):
         if not path.exists() or path.is_dir():
             raise InputError(f"{path}: {'a folder; name the files in it' if path.exists() else 'no such file'}")
+    return files
+
+
+def _stage(request: Request, reading: Reading, staging: _Staging) -> tuple[Parts, list[str]]:
+    """Every source's parts, and the names of the sources that were read in full."""
+    files = files_among(request.sources)
     if request.own_graph != OwnGraph() and not any(map(is_neo4j, request.sources)):
         raise InputError(
             "the options for reading a Neo4j graph need its address as a source, such as neo4j://localhost"

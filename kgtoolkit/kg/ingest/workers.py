@@ -20,7 +20,8 @@ from kgtoolkit.kg.imports import do_without_pandas
 from kgtoolkit.kg.ingest.parts import Part
 from kgtoolkit.kg.ingest.selection import Selection
 from kgtoolkit.kg.readers import reader
-from kgtoolkit.kg.readers.batch import BLOCK_BYTES, BadLine, Lines, Reading
+from kgtoolkit.kg.readers.batch import Reading
+from kgtoolkit.kg.readers.blocks import BLOCK_BYTES, BadLine, Lines
 
 _QUEUED = 3
 """So many jobs keep a worker busy while this process parses a block and reads the next."""

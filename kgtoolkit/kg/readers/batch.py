@@ -1,28 +1,20 @@
 """The batch of names and facts, in ids, that every reader yields."""
 
 import re
-from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from io import BufferedReader
-from mmap import mmap
-from typing import IO
 from urllib.parse import unquote
 
 import pyarrow as pa
 from msgspec import Struct
 
-from kgtoolkit.errors import InputError
 from kgtoolkit.kg.store import NORMAL
 from kgtoolkit.kg.stores.manifest import GUESS
 
 LOOSE = -1
 """The `record` of a row that adds to the graph, being no part of a whole record."""
 BATCH_ROWS = 200_000
-BLOCK_BYTES = 1 << 24
-_PIECES = 64
-"""A block is read in pieces that fit the processor's cache."""
-MAX_LINE = 1 << 28
 
 NAMES = pa.schema(
     [
@@ -88,47 +80,6 @@ class Batch:
     """How many things were left out, by reason."""
     lines: int = 0
     """How many lines its `Block` had."""
-
-
-class Block(Struct, frozen=True):
-    """Whole lines, which the reader's `parse` turns into a batch, perhaps in another process."""
-
-    pieces: Iterator[bytes]
-    """Read from the stream as they are asked for. Moving on to the next block skips the rest."""
-    context: str = ""
-    """What `parse` must know about the rest of the file."""
-
-
-class Lines(Struct, frozen=True):
-    """A block as `parse` gets it: the first `size` bytes of memory that a worker may share."""
-
-    data: bytes | mmap
-    size: int
-    context: str
-
-
-class BadLine(Exception):
-    """Raised by `parse`, with the line's number within the block and the cause."""
-
-
-def blocks(stream: BufferedReader, context: str = "", start: bytes = b"") -> Iterator[Block]:
-    """`start` is what was already read from the stream."""
-
-    def pieces(start: bytes) -> Iterator[bytes]:
-        yield start
-        yield from (stream.read(BLOCK_BYTES // _PIECES) for _ in range(_PIECES))
-        yield whole_line(stream)
-
-    while start or stream.peek():
-        yield Block(unread := pieces(start), context)
-        deque(unread, maxlen=0)
-        start = b""
-
-
-def whole_line(stream: IO[bytes]) -> bytes:
-    if len(line := stream.readline(MAX_LINE)) == MAX_LINE:
-        raise InputError(f"{stream.name}: a line is over {MAX_LINE >> 20} MiB long; put each record on its own line")
-    return line
 
 
 def _table(rows: list[tuple], schema: pa.Schema) -> pa.Table:

@@ -5,7 +5,8 @@ from io import BufferedReader
 
 import pyoxigraph
 
-from kgtoolkit.kg.readers.batch import BadLine, Batch, Block, Lines, Reading, blocks
+from kgtoolkit.kg.readers.batch import Batch, Reading
+from kgtoolkit.kg.readers.blocks import BadLine, Block, Lines, blocks
 from kgtoolkit.kg.readers.rdf import Triples, cause_of, context_of
 from kgtoolkit.kg.readers.wikibase_rdf import finish
 

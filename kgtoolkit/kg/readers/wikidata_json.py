@@ -9,7 +9,8 @@ import msgspec
 from kgtoolkit.errors import InputError
 from kgtoolkit.kg.readers import query_results
 from kgtoolkit.kg.readers.abridging import Abridger
-from kgtoolkit.kg.readers.batch import MAX_LINE, BadLine, Batch, Block, Lines, Reading, blocks, whole_line
+from kgtoolkit.kg.readers.batch import Batch, Reading
+from kgtoolkit.kg.readers.blocks import MAX_LINE, BadLine, Block, Lines, blocks, whole_line
 from kgtoolkit.kg.readers.wikibase import Entities, entity_type
 
 _BAD = (ValueError, msgspec.DecodeError, RecursionError)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import msgspec
@@ -42,7 +43,22 @@ def write_import_files(store: StoredGraph, folder: Path) -> int:
     """Returns how many facts it wrote."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder}: name a new or empty folder")
-    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=folder) as aside:  # a stop leaves the folder empty
+            _write(store, Path(aside))
+            for path in Path(aside).iterdir():
+                path.rename(folder / path.name)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be written ({error.strerror or error})") from None
+    say(
+        f"In {folder}, before the new server's first start, run `neo4j-admin database import full @{ARGUMENTS}`.\n"
+        "Then start the server and run `kgtoolkit ingest --store bolt://HOST`."
+    )
+    return store.manifest.counts.facts
+
+
+def _write(store: StoredGraph, folder: Path) -> None:
     manifest, labels = store.manifest, layout.Labels("")
     types = {}
     with _file(folder / "entities.csv", ":ID", *layout.NODE.values()) as write:
@@ -76,8 +92,3 @@ def write_import_files(store: StoredGraph, folder: Path) -> int:
         *("--relationships=facts.csv", "--id-type=integer", "--multiline-fields=true", "--array-delimiter=U+001F"),
     ]
     (folder / ARGUMENTS).write_text("\n".join(arguments) + "\n")
-    say(
-        f"In {folder}, before the new server's first start, run `neo4j-admin database import full @{ARGUMENTS}`.\n"
-        "Then start the server and run `kgtoolkit ingest --store bolt://HOST`."
-    )
-    return manifest.counts.facts

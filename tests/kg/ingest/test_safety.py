@@ -12,7 +12,7 @@ from wikidata_samples import WORLD, dump, facts, item
 
 from kgtoolkit import InputError, KgtoolkitError, Workspace
 from kgtoolkit.kg.ingest import reading, workers
-from kgtoolkit.kg.readers import batch
+from kgtoolkit.kg.readers import blocks
 
 MORE = [item(f"Q{n}", f"Name {n}", P19="Q10") for n in range(100, 140)]
 
@@ -26,7 +26,7 @@ def workspace(tmp_path):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    for module in (batch, reading, workers):
+    for module in (blocks, reading, workers):
         monkeypatch.setattr(module, "BLOCK_BYTES", 2048)
 
 
@@ -97,6 +97,22 @@ kgtoolkit.Workspace({str(workspace.path)!r}).ingest("-")"""
     assert state(workspace)[:2] == before[:2]
     workspace.edit(add=[("Q20", "P131", "Q12")])
     assert len(state(workspace)[2]) == len(before[2])
+
+
+def test_a_mistyped_name_makes_no_workspace(tmp_path):
+    with pytest.raises(InputError, match="no such file"):
+        Workspace(tmp_path / "new").ingest(tmp_path / "typo.csv")
+    assert not (tmp_path / "new").exists()
+
+
+def test_an_export_for_neo4j_admin_that_stops_can_be_run_again(workspace, tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(InputError, match="No space"):
+        patch.setattr(workspace.store, "fact_segment", full)
+        workspace.export(tmp_path / "files", neo4j_admin=True)
+    assert workspace.export(tmp_path / "files", neo4j_admin=True) == workspace.graph_counts().facts
 
 
 def test_a_graph_keeps_to_one_language(workspace, tmp_path):

@@ -6,7 +6,8 @@ from wikidata_samples import claim
 
 from kgtoolkit.kg.readers import wikidata_json
 from kgtoolkit.kg.readers.abridging import Abridger
-from kgtoolkit.kg.readers.batch import BadLine, Lines, Reading
+from kgtoolkit.kg.readers.batch import Reading
+from kgtoolkit.kg.readers.blocks import BadLine, Lines
 
 AWKWARD = ['"', "\\", "}}", "]}", '},"', "},", "],", '"en":{', '"id":"', '"sitelinks":{', '}},"aliases":', "é"]
 
