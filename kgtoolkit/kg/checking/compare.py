@@ -13,6 +13,7 @@ from kgtoolkit.kg.values import Kind, Quantity, Time
 
 REGION = 0.06
 """An entity may contain a relation's values if this share of its class does."""
+PEERS = 2
 
 _UNKNOWN_SUBJECT, _SILENT = Comparison(Fit.UNKNOWN_SUBJECT), Comparison(Fit.SILENT)
 
@@ -108,7 +109,13 @@ class Comparer(Hierarchy):
             return None
         if not (rivals := self._rivals(mine, self.above(claimed), but=claim.subject)):
             return None
-        return Comparison(Fit.DIFFERS, tuple(dict.fromkeys([_upward(rivals, claim.subject)[-1][2], *held])), rivals)
+        # In place of a country the graph has the subject's country, which need not be where the two chains part.
+        kinds = set(self.view[claimed].classes)
+        shared = {key: len(kinds.intersection(self.view[key].classes)) for key in mine if key != claim.subject}
+        peers = sorted(filter(shared.get, shared), key=lambda key: (len(mine[key]), -shared[key]))[:PEERS]
+        expected = dict.fromkeys([*peers, _upward(rivals, claim.subject)[-1][2], *held])
+        evidence = dict.fromkeys([*rivals, *(fact for peer in peers for fact in mine[peer])])
+        return Comparison(Fit.DIFFERS, tuple(expected), tuple(evidence))
 
     def _held(self, subject: Node, relation: Relation) -> dict[Value, tuple[Fact, ...]]:
         """The subject's values, with their facts. A town with no country of its own has its county's."""

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate
 
 import numpy as np
 from msgspec import Struct
@@ -21,9 +21,9 @@ HINTED = 0.1
 FAINT = 0.3
 """The same for a remote reading, whose subject is neither near its value nor what the text is about."""
 READINGS_A_MENTION = 5
-SIMPLE, SHORT = 0.82, 100
-"""In a short sentence with only two names there is little to confuse, and a reading this likely counts as plain."""
-REMOTE = 8
+SIMPLE, SHORT = 0.82, 250
+"""In a short text, a sentence with only two names has little to confuse, and a reading this likely counts as plain."""
+REMOTE = 4
 """The power to which a remote reading's probability is raised to give its clarity."""
 
 
@@ -85,7 +85,6 @@ def read_claims(
     readings: list[Reading] = []
     names = Counter(sentence for sentence, kind in zip(sentence_of, kinds, strict=True) if kind in NAMES)
     before = [0, *accumulate(kind in NAMES for kind in kinds)]
-    lengths = [stop - start for start, stop in pairwise((*section.sentences, len(section.text)))]
     counts = [0] * len(kinds)
     within: dict[tuple[int, int], float] = {}
     subjects: dict[tuple[int, int], int] = {}
@@ -104,7 +103,7 @@ def read_claims(
             if probability < FAINT:
                 continue
             clarity **= REMOTE
-        elif clarity >= SIMPLE and names[sentence_of[later]] <= 2 and lengths[sentence_of[later]] <= SHORT:
+        elif clarity >= SIMPLE and names[sentence_of[later]] <= 2 and len(section.text) <= SHORT:
             clarity **= 1 / 4
         counts[later] += 1
         claim, place = claim_of(section, subject, relation, value), value if together else later

@@ -7,7 +7,8 @@ PREPOSITIONS = frozenset(
 )
 
 _TENSE = re.compile(
-    r"\b(?:(is|are|has|have|lies|remains)|was|were|had|former(?:ly)?|once|became|served|used to)\b", re.IGNORECASE
+    r"\b(?:(is|are|has|have|lies|remains|can be)|was|were|had|former(?:ly)?|once|became|served|used to)\b",
+    re.IGNORECASE,
 )
 _PAST = re.compile(
     r"\b(?:\w{2,}ed|grew|went|came|took|made|left|met|spent|taught|wrote|fled|fought|fell|began|won|lost|lay|stood|led"

@@ -18,11 +18,11 @@ class Model(Struct, frozen=True):
     tokens: int
     """The most that the encoder takes at once."""
     frozen: int
+    scale: Scale
     relations: list[Relation] = []
     """In the order of the reader's outputs. Empty for a model that has only the topic score."""
     classes: list[int] = []
     """The classes that the reader knows, commonest first."""
-    scale: Scale = Scale(0.0)
 
     @property
     def class_rows(self) -> dict[int, int]:

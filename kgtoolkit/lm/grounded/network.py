@@ -56,6 +56,7 @@ class Reader(nn.Module):
         states = self.encoder(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states
         plain = states[self.frozen].float()  # (sections, tokens, hidden)
         weights = torch.ones_like(plain[..., :1]) if mask is None else mask[..., None].float()
+        # The first token's state is no view: it varies so little that rounding to int8 would swamp it.
         pooled = ((plain, None), (plain, LEAD_TOKENS), (plain, OPENING_TOKENS), (states[-1], OPENING_TOKENS))
         means = [(state[:, :n] * weights[:, :n]).sum(1) / weights[:, :n].sum(1) for state, n in pooled]
 
@@ -78,8 +79,7 @@ class Reader(nn.Module):
         logits = self.relation(
             self.pair(as_subject[subject] + as_value[value] + joint + self.layout(pairs[:, 2:]).sum(1))
         )
-        topic = torch.stack([*means, plain[:, 0]], dim=1)
-        return Outputs(topic, logits[:, :-1], logits[:, -1], self.swapped(mentions)[:, 0])
+        return Outputs(torch.stack(means, dim=1), logits[:, :-1], logits[:, -1], self.swapped(mentions)[:, 0])
 
 
 def collate(inputs: Sequence[Inputs]) -> list[Tensor]:

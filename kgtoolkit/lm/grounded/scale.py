@@ -51,8 +51,8 @@ class Scale(Struct, frozen=True):
         return cls(share, fact, topic, Calibration.fit(either, lengths, share, 1.0), proven)
 
     def anomalies(self, raw: Raw, counts: Counts) -> Anomalies:
-        fact = self.fact and self.fact.logit(raw.fact, raw.length)
-        topic = self.topic and self.topic.logit(raw.topic, raw.length)
+        fact = self.fact.logit(raw.fact, raw.length) if self.fact else None
+        topic = self.topic.logit(raw.topic, raw.length) if self.topic else None
         overall = float(np.logaddexp.reduce([logit for logit in (fact, topic) if logit is not None]))
         overall = self.both.logit(overall, raw.length) if self.both else overall
         off_topic = None if topic is None else sigmoid(topic)

@@ -78,7 +78,7 @@ def train_grounded(
 
 def _train_topic(taught: list[Document], held: list[Document], settings: TrainSettings, folder: Path) -> None:
     encoder, tokenizer = load_encoder(settings.encoder)
-    model = Model(_tokens(encoder), encoder.config.num_hidden_layers)
+    model = Model(_tokens(encoder), encoder.config.num_hidden_layers, Scale(settings.flag_share))
     samples, company = [cut(document.text, [])[0] for document in taught[:SAMPLES]], Company.of([])
     save_reader(Reader(encoder, model.frozen, 0, 0), tokenizer, model, samples, folder)
     topic = _fit_topic(Examiner(folder, model, None, company), taught, views=1)
@@ -106,9 +106,8 @@ def _train_on_graph(
     encoder, tokenizer = load_encoder(
         settings.encoder, options.layers, attention_probs_dropout_prob=0.0, hidden_dropout_prob=0.0
     )
-    model = Model(
-        _tokens(encoder), encoder.config.num_hidden_layers // 2, found.relations, list(found.coverage)[:KNOWN_CLASSES]
-    )
+    frozen, classes = encoder.config.num_hidden_layers // 2, list(found.coverage)[:KNOWN_CLASSES]
+    model = Model(_tokens(encoder), frozen, Scale(settings.flag_share), found.relations, classes)
     topical = len(taught) + len(held) >= LEAST_DOCUMENTS
     if taught and not topical:
         say(f"The topic score is off: it needs a corpus of at least {LEAST_DOCUMENTS} documents.")

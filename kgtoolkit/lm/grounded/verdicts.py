@@ -6,20 +6,22 @@ from msgspec.structs import replace
 
 from kgtoolkit.kg.checking.claims import Claim, Fit
 from kgtoolkit.kg.checking.compare import Comparer
-from kgtoolkit.lm.grounded.claims import Reading
+from kgtoolkit.lm.grounded.claims import SHORT, Reading
 from kgtoolkit.lm.grounded.sections import DEMONYM, Section
 
 STATED = 0.4
 """A reading this clear is reported."""
 CLEAR = 0.65
-"""One this clear is contradicted if it is a date, a number or a denial, and counts towards a relation's habits."""
+"""One this clear counts towards its relation's habits, and is contradicted if it is a denial."""
+FIGURE = 0.8
+"""A date or number this clear is contradicted."""
 PLAIN = 0.95
 """One this clear is contradicted whatever else is known, and however else the words might be read."""
 ARGUABLE = 0.3
 """One this clear is contradicted if `review` agrees."""
-DOUBT, ARGUED, BYGONE = 9.0, 4.0, 3.5
-"""The logits that `review` asks for each unit of missing clarity, where the words have a rival reading, and where
-only their tense excuses them."""
+DOUBT, ARGUED, BYGONE = 5.0, 4.0, 3.5
+"""The logits that `review` asks for each unit of missing clarity, where the words have a rival reading or little
+context, and where only their tense excuses them."""
 SURE_LINK = 0.5
 NAMESAKE = 0.02
 
@@ -61,7 +63,10 @@ def decide(section: Section, readings: list[Reading], comparer: Comparer) -> Non
 def doubt_about(section: Section, reading: Reading, readings: list[Reading], comparer: Comparer) -> str | None:
     """Why a reading that conflicts with the graph should not be an accusation, if there is a reason."""
     claim, ends = reading.claim, (reading.subject, reading.value)
-    if reading.clarity < (ARGUABLE if _is_judged(reading) else CLEAR) or 0.25 < reading.negated < 0.75:
+    if (
+        reading.clarity < (ARGUABLE if _is_judged(reading) else CLEAR if reading.denied else FIGURE)
+        or 0.25 < reading.negated < 0.75
+    ):
         return UNCLEAR
     if any(section.mentions[position].confidence < SURE_LINK for position in ends):
         return DOUBTFUL
@@ -81,7 +86,8 @@ def doubt_about(section: Section, reading: Reading, readings: list[Reading], com
     if reading.clarity < PLAIN:
         if section.kinds[reading.value] == DEMONYM and section.sentence_of[reading.subject] != reading.sentence:
             return UNCLEAR  # "the Spanish invasion": away from a name, a demonym mostly describes something else
-        if any(_is_rival(other, reading) for other in nearby):
+        brief = len(section.text) <= SHORT and reading.clarity < CLEAR  # with few names, any may seem out of place
+        if brief or any(_is_rival(other, reading) for other in nearby):
             return _ARGUED
     return None
 
@@ -90,6 +96,7 @@ def review(readings: list[Reading], wrong: list[float]) -> None:
     """Settles the conflicts whose wording is short of plain, by the judge's logit that each mention is wrong.
 
     The less clear the wording, the more out of place the name must be. The facts rule the claim out either way.
+    A claim that is read both ways round is reported at the name that is more out of place.
     """
     for reading in readings:
         asked = {_ARGUED: ARGUED, _BYGONE: BYGONE}.get(reading.reason, 0.0)
@@ -99,6 +106,20 @@ def review(readings: list[Reading], wrong: list[float]) -> None:
             else:
                 doubt = Fit.OTHER_TIME.value if reading.reason == _BYGONE else UNCLEAR
                 reading.verdict, reading.reason = "unverified", doubt
+    for reading in [reading for reading in readings if reading.verdict == "contradicted" and _is_judged(reading)]:
+        mirror = next((other for other in readings if _is_mirror(other, reading)), None)
+        if mirror and wrong[mirror.place] > max(wrong[reading.place], 0):
+            evidence = mirror.comparison.evidence + reading.comparison.evidence
+            mirror.comparison = replace(mirror.comparison, evidence=evidence)
+            mirror.verdict, mirror.reason = reading.verdict, reading.reason
+            readings.remove(reading)
+
+
+def _is_mirror(other: Reading, reading: Reading) -> bool:
+    """The same claim the other way round, which its own list would not rule out: a town may be the seat of several
+    counties, but a county has one seat."""
+    turned = (other.value, other.subject) == (reading.subject, reading.value) and not other.denied
+    return turned and other.reason == PARTIAL and reading.claim.relation.key in other.claim.relation.reverses
 
 
 def _is_judged(reading: Reading) -> bool:
@@ -107,11 +128,11 @@ def _is_judged(reading: Reading) -> bool:
 
 
 def _is_vaguely_past(section: Section, reading: Reading) -> bool:
-    """Whether a place is put in another, at no stated time. Most such sentences are past for the sake of some event
-    ("was the fastest-growing town in Peru"), and not because a border has moved."""
+    """Whether a place is put in another at a time of which the graph has no word. Most such sentences are past for
+    the sake of some event ("was the fastest-growing town in Peru"), and not because a border has moved."""
     claim = reading.claim
     named = section.kinds[reading.value] != DEMONYM and _is_judged(reading)
-    return named and claim.relation.contains and claim.year is None and claim.value not in reading.comparison.held
+    return named and claim.relation.contains and claim.value not in reading.comparison.held
 
 
 def _is_fair_denial(other: Reading, reading: Reading) -> bool:
@@ -142,5 +163,5 @@ def placed(readings: list[Reading]) -> dict[int, Reading]:
     """The reading to report at each mention: a verdict before none, and then the clearest."""
     order = {"contradicted": 3, "supported": 2}
     stated = [reading for reading in readings if reading.clarity >= STATED or reading.verdict == "contradicted"]
-    stated.sort(key=lambda reading: (order.get(reading.verdict, reading.claim.subject >= 0), reading.clarity))
+    stated.sort(key=lambda r: (order.get(r.verdict, r.claim.subject >= 0), r.clarity, r.probability))
     return {reading.place: reading for reading in stated}

@@ -15,6 +15,7 @@ from kgtoolkit.kg.checking.survey import Survey
 from kgtoolkit.kg.checking.units import names_money
 from kgtoolkit.kg.checking.view import Value
 from kgtoolkit.kg.values import Kind, Quantity, Time
+from kgtoolkit.lm.grounded.grammar import PREPOSITIONS
 from kgtoolkit.lm.grounded.sections import Section
 from kgtoolkit.lm.grounded.writing.borrowing import Introduction, Pronouns, introductions
 from kgtoolkit.lm.grounded.writing.clauses import Clause, filler
@@ -68,6 +69,12 @@ class Phrasebook:
             for predicate in ways:
                 self._meanings.setdefault(_head(predicate), set()).add(key)
         self._others = {kind: other_predicates(kind) for kind in (Kind.ENTITY, Kind.TIME, Kind.QUANTITY)}
+        # "Has an office in" is best told from "has its head office in" by seeing much of both.
+        telling = {kind: [(other, _words(other)) for other in others] for kind, others in self._others.items()}
+        self._lookalikes: dict[int, list[Predicate]] = {}
+        for key, ways in self._predicates.items():
+            own = {word for predicate in ways for word in _words(predicate)}
+            self._lookalikes[key] = [other for other, words in telling[self._relations[key].kind] if own & words]
         self._pronouns = Pronouns(self._view, corpus)
         cases = Counter(self._view[s].label.islower() for facts in self._examples.values() for s, _ in facts)
         self._common_nouns = cases[True] < cases[False]
@@ -134,7 +141,9 @@ class Phrasebook:
         if rng.random() < 0.4 and (adjective := self._adjective(subject, relation)) is not None:
             verb, rest = rng.choice(FOREIGN).split(" ", 1)
             return Clause(name or mark(subject), verb_of(verb), rest.replace("#", mark(adjective)), rng.random() < 0.5)
-        if rng.random() < 0.25:
+        if rng.random() < 0.25 and self._lookalikes[relation.key]:
+            ways = self._lookalikes[relation.key]
+        elif rng.random() < 0.25:
             other = self._relations[rng.choices(list(self._relations), cum_weights=self._cumulative)[0]]
             ways = list(self._predicates[other.key]) if other.kind == relation.kind else self._others[relation.kind]
         else:
@@ -258,6 +267,11 @@ def _weight(relation: Relation, stated: int) -> float:
     """Relations that can be contradicted matter most, and a corpus seldom aligns with dates and numbers."""
     weight = relation.facts**0.45 + 4 * stated**0.5
     return weight * (2.5 if relation.exclusive else 1) * (1 if relation.kind == Kind.ENTITY else 3)
+
+
+def _words(predicate: Predicate) -> set[str]:
+    """Its nouns and adjectives, roughly."""
+    return set(re.findall(r"\w{4,}", f"{predicate.noun} {predicate.rest}")) - PREPOSITIONS - PASTS.keys()
 
 
 def _head(predicate: Predicate) -> str:

@@ -19,7 +19,7 @@ hit the market
 found establish form incorporate start ~ foundation establishment formation inception incorporation @ set up, \
 dates from, dates back to, came into being
 base headquarter locate situate ~ headquarters hq seat @ has its headquarters, has its head office, has its home, \
-lies, operates from, a company from, a firm, a company, has its base, has its main office, a company with headquarters
+lies, operates from, a company from, a firm, a company, has its base, a company with headquarters
 bear ~ birth birthplace @ came into the world, a native of, born and raised
 die ~ death deathplace @ passed away, killed, murdered, found dead
 bury inter ~ burial @ laid to rest
