@@ -1,5 +1,6 @@
 """Facts as keys, on their way into the store: kept apart by segment, then put in order."""
 
+from collections.abc import Callable
 from concurrent.futures import Executor
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,7 @@ from kgtoolkit.kg.store import PREFERRED
 from kgtoolkit.kg.stores.stored import STORED_FACTS
 
 HELD_BYTES = 1 << 28
-_SORTED_ROWS = 1 << 16
+_SORTED_ROWS = 1 << 17
 """So many facts are sorted at a time, within the processor's cache."""
 Numbers = NDArray[np.integer]
 
@@ -60,6 +61,12 @@ class Spool:
         return batches
 
 
+def combined(batches: list[pa.RecordBatch], threads: Executor) -> pa.Table:
+    """`STORED_FACTS` in one chunk."""
+    columns = pa.Table.from_batches(batches, STORED_FACTS).columns
+    return pa.table(list(threads.map(pa.ChunkedArray.combine_chunks, columns)), schema=STORED_FACTS)
+
+
 def _values(facts: pa.Table, rows: Numbers) -> Numbers:
     kinds, objects = (to_numpy(facts[name]).take(rows).astype(np.int64) for name in ("kind", "object"))
     return np.where(kinds == 0, objects, objects.max() + 1 + kinds)
@@ -70,7 +77,15 @@ def _string_ranks(name: str, facts: pa.Table, rows: Numbers) -> Numbers:
     return to_numpy(pc.rank(coded.dictionary)).astype(np.int64).take(to_numpy(coded.indices))
 
 
-_TIE_BREAKERS = (_values, *(partial(_string_ranks, name) for name in ("literal", "start", "end", "at")))
+def _demotion(facts: pa.Table, rows: Numbers) -> Numbers:
+    return (to_numpy(facts["rank"]).take(rows) != PREFERRED).view(np.int8)
+
+
+_TIE_BREAKERS: list[Callable[[pa.Table, Numbers], Numbers]] = [
+    _values,
+    *(partial(_string_ranks, name) for name in ("literal", "start", "end", "at")),
+    _demotion,
+]
 """What orders the facts of one subject and relation, as numbers from 0."""
 
 
@@ -79,7 +94,7 @@ def _pairs(first: Numbers, second: Numbers) -> Numbers:
 
 
 def _sorted(facts: pa.Table, rows: Numbers) -> tuple[Numbers, Numbers, Numbers]:
-    """The rows of some subjects' distinct facts in order, and the best rank and all the sources of each.
+    """The rows of some subjects' distinct facts in order; the rows that repeat one; and the row that each repeats.
 
     Each column sorts only the rows that the columns before it leave tied, so few strings are ever compared.
     """
@@ -89,18 +104,16 @@ def _sorted(facts: pa.Table, rows: Numbers) -> tuple[Numbers, Numbers, Numbers]:
     differs = np.concatenate([[True], pairs[1:] != pairs[:-1], [True]])  # from the row before
     groups = differs[:-1].cumsum()
     for breaker in _TIE_BREAKERS:
+        starts = differs[:-1].copy()  # the last breaker only puts the best of equal facts first
         if len(tied := np.flatnonzero(~(differs[:-1] & differs[1:]))):
             pairs = _pairs(differs[tied].cumsum(), breaker(facts, rows[tied]))
             order = in_order(pairs)
             rows[tied], pairs = rows[tied[order]], pairs[order]
             differs[tied[1:]] = pairs[1:] != pairs[:-1]
-    firsts, repeats = np.flatnonzero(differs[:-1]), np.flatnonzero(~differs)
-    originals = firsts[firsts.searchsorted(repeats) - 1]
-    ranks, sources = (to_numpy(facts[name]).take(rows) for name in ("rank", "sources"))
-    np.maximum.at(ranks, originals, ranks[repeats])
-    np.bitwise_or.at(sources, originals, sources[repeats])
-    firsts = firsts[(groups[firsts] * 2 + (ranks[firsts] != PREFERRED)).argsort(kind="stable")]
-    return rows[firsts].astype(np.int32), ranks[firsts], sources[firsts]
+    firsts, repeats = np.flatnonzero(starts), np.flatnonzero(~starts)
+    originals = rows[firsts[firsts.searchsorted(repeats) - 1]]
+    firsts = firsts[(groups[firsts] * 2 + _demotion(facts, rows[firsts])).argsort(kind="stable")]
+    return rows[firsts].astype(np.int32), rows[repeats], originals
 
 
 def ordered(facts: pa.Table, threads: Executor) -> pa.Table:
@@ -108,10 +121,13 @@ def ordered(facts: pa.Table, threads: Executor) -> pa.Table:
     if not len(facts):
         return facts
     subjects = to_numpy(facts["subject"])
-    rows, ends = in_order(subjects), np.bincount(subjects - subjects.min()).cumsum()
-    cuts = distinct(ends[ends.searchsorted(np.arange(_SORTED_ROWS, len(rows), _SORTED_ROWS))])
-    pieces = threads.map(partial(_sorted, facts), np.split(rows, cuts[cuts < len(rows)]))
-    rows, ranks, sources = (from_numpy(np.concatenate(each)) for each in zip(*pieces, strict=True))
-    merged = {"rank": ranks, "sources": sources}
-    columns = threads.map(lambda name: merged[name] if name in merged else facts[name].take(rows), STORED_FACTS.names)
-    return pa.table(list(columns), schema=STORED_FACTS)
+    rows = in_order(subjects)
+    firsts = distinct(subjects[rows[::_SORTED_ROWS]])[1:].astype(subjects.dtype)
+    pieces = np.split(rows, subjects.searchsorted(firsts, sorter=rows))
+    rows, repeats, originals = map(np.concatenate, zip(*threads.map(partial(_sorted, facts), pieces), strict=True))
+    del pieces
+    if len(repeats):
+        sources = to_numpy(facts["sources"]).copy()
+        np.bitwise_or.at(sources, originals, sources[repeats])
+        facts = facts.drop_columns("sources").append_column("sources", from_numpy(sources))
+    return pa.table(list(threads.map(lambda column: column.take(from_numpy(rows)), facts.columns)), schema=STORED_FACTS)

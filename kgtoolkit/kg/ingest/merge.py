@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 from msgspec import structs
 
-from kgtoolkit.kg.arrays import distinct, find, from_numpy, joined, to_numpy
-from kgtoolkit.kg.ingest.facts import Spool, ordered
+from kgtoolkit.kg.arrays import distinct, find, from_numpy, to_numpy
+from kgtoolkit.kg.ingest.facts import Spool, combined, ordered
 from kgtoolkit.kg.ingest.names import combine_names
 from kgtoolkit.kg.ingest.parts import Parts
 from kgtoolkit.kg.ingest.staging import connect, fill, threads
@@ -282,6 +282,7 @@ class _Merge:
                 USING (key) LEFT JOIN moved USING (key)""")
             entities, facts = self._merged(start, within)
             subjects = distinct(to_numpy(facts["subject"]))
+            pa.default_memory_pool().release_unused()
             if len(known):
                 entities, subjects = self._differing(entities, facts)
                 facts = facts.filter(np.isin(to_numpy(facts["subject"]), subjects))
@@ -306,7 +307,7 @@ class _Merge:
         kept = self._fetch("""
             SELECT old_facts.* REPLACE (sources & ~mask AS sources) FROM old_facts JOIN dropped ON key = subject
             WHERE sources & ~mask <> 0""")
-        facts = joined([*kept.cast(STORED_FACTS).to_batches(), *self._new_facts.take(start)], STORED_FACTS)
+        facts = combined([*kept.cast(STORED_FACTS).to_batches(), *self._new_facts.take(start)], self._threads)
         del kept
         if self._db.sql("FROM moved UNION ALL BY NAME FROM removed LIMIT 1").fetchall():
             self._db.register("stated", facts)
@@ -316,7 +317,7 @@ class _Merge:
                 ANTI JOIN removed r ON f.subject = r.subject AND f.relation = r.relation
                     AND f.object = r.object AND coalesce(literal, '') = text""")
             self._db.unregister("stated")
-            facts = joined(resolved.cast(STORED_FACTS).to_batches(), STORED_FACTS)
+            facts = combined(resolved.cast(STORED_FACTS).to_batches(), self._threads)
         return facts
 
     def _entities(self, within: str, subjects: Keys) -> pa.Table:

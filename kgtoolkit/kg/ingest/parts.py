@@ -14,11 +14,13 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from isal.isal_zlib import crc32
+from numpy.typing import NDArray
 
 from kgtoolkit.kg.arrays import from_numpy, to_numpy
 from kgtoolkit.kg.readers.batch import STATEMENTS, Batch
 
-FORMAT = 2
+FORMAT = 3
 _OPTIONS = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 
 
@@ -31,9 +33,11 @@ class Note(msgspec.Struct):
     sources: list[str]
     offsets: dict[str, int]
     """Where each table starts in the part's file."""
+    checksum: int
+    """Of that file, which a power cut may have caught in the page cache."""
 
 
-def _places(*columns: pa.ChunkedArray) -> tuple[pa.Array, list[np.ndarray]]:
+def _places(*columns: pa.ChunkedArray) -> tuple[pa.Array, list[NDArray[np.int32]]]:
     """The distinct strings, and each column as places among them."""
     coded = pa.chunked_array([chunk for each in columns for chunk in each.chunks], pa.string()).combine_chunks()
     coded = coded.dictionary_encode()
@@ -50,12 +54,15 @@ class Part:
 
     def is_written(self) -> bool:
         try:
-            return bool(self.note)
+            return self._read_note().checksum == crc32(self._path("arrows").read_bytes())
         except (FileNotFoundError, msgspec.DecodeError):
             return False
 
     @cached_property
     def note(self) -> Note:
+        return self._read_note()
+
+    def _read_note(self) -> Note:
         return msgspec.json.decode(self._path("json").read_bytes(), type=Note)
 
     def write(self, batch: Batch) -> None:
@@ -81,15 +88,13 @@ class Part:
                 }
             ),
         }
-        offsets = {}
-        with self._path("arrows").open("wb") as file:
-            for name, table in tables.items():
-                offsets[name] = file.tell()
-                with pa.ipc.new_stream(file, table.schema, options=_OPTIONS) as writer:
-                    writer.write_table(table)
-            file.flush()
-            os.fsync(file.fileno())
-        note = Note(batch.skipped, batch.lines, len(is_relation), sources.to_pylist(), offsets)
+        offsets, stream = {}, pa.BufferOutputStream()
+        for name, table in tables.items():
+            offsets[name] = stream.tell()
+            with pa.ipc.new_stream(stream, table.schema, options=_OPTIONS) as writer:
+                writer.write_table(table)
+        self._path("arrows").write_bytes(data := stream.getvalue())
+        note = Note(batch.skipped, batch.lines, len(is_relation), sources.to_pylist(), offsets, crc32(data))
         self._path("json").write_bytes(msgspec.json.encode(note))
 
     def table(self, name: str) -> pa.Table:

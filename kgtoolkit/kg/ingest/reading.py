@@ -50,8 +50,10 @@ class FileReader:
         folder = self.folder / digest((self.format, self.reading, selection, BLOCK_BYTES, FORMAT))
         done = folder / "done"
         if done.exists():
-            say(f"{self.source}: already read by an ingest that did not finish")
-            return Parts(Part(folder / sub, number) for sub, number in msgspec.json.decode(done.read_bytes()))
+            parts = Parts(Part(folder / sub, number) for sub, number in msgspec.json.decode(done.read_bytes()))
+            if all(map(Part.is_written, parts)):
+                say(f"{self.source}: already read by an ingest that did not finish")
+                return parts
         folder.mkdir(parents=True, exist_ok=True)
         with open_binary(self.source) as stream:
             parts = self.stage_stream(stream, selection, folder, title)

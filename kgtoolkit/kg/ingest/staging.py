@@ -46,7 +46,8 @@ def identity(file: Source) -> str:
 
 def fill(db: duckdb.DuckDBPyConnection, name: str, tables: Iterable[pa.Table]) -> None:
     """Makes a table out of one or more, many at a time."""
-    statement, held, size = f"CREATE OR REPLACE TABLE {name} AS", [], 0
+    statement, size = f"CREATE OR REPLACE TABLE {name} AS", 0
+    held: list[pa.Table] = []
 
     def insert() -> None:
         db.register("held", pa.concat_tables(held).combine_chunks())

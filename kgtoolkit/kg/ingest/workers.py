@@ -46,6 +46,8 @@ class Outcome(msgspec.Struct, frozen=True):
 
 
 def _work(job: Job, data: bytes | mmap) -> Outcome:
+    collects = gc.isenabled()
+    gc.disable()  # rows hold no cycles
     try:
         batch = reader(job.format).parse(Lines(data, job.size, job.context), job.reading)
         Part(Path(os.fsdecode(job.folder)), job.number).write(job.selection.apply(batch))
@@ -53,6 +55,9 @@ def _work(job: Job, data: bytes | mmap) -> Outcome:
         return Outcome(bad_line=error.args)
     except OSError as error:
         return Outcome(os_error=(error.errno or 0, error.strerror or str(error)))
+    finally:
+        if collects:
+            gc.enable()
     return Outcome()
 
 
@@ -159,7 +164,6 @@ class Workers:
 
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.disable()  # rows hold no cycles
     do_without_pandas()
     maps: dict[str, mmap] = {}
     for line in sys.stdin.buffer:

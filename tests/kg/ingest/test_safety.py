@@ -48,7 +48,7 @@ def test_a_bad_file_after_a_good_one_leaves_the_graph_as_it_was(workspace, tmp_p
 
 def test_a_full_disk_leaves_the_graph_as_it_was(workspace, tmp_path, monkeypatch):
     before, more, fsync = state(workspace), dump(tmp_path / "more.json", *MORE), os.fsync
-    for room in (0, 2, 2):  # runs out while staging, in the second of the segment's files, and at the manifest
+    for room in (0, 1, 2):  # runs out at the end of staging, in the second of the segment's files, and at the manifest
         left = iter(range(room))
 
         def limited(descriptor, left=left):
@@ -84,6 +84,17 @@ def test_a_dead_worker_is_reported_and_a_rerun_parses_only_the_rest(workspace, t
     assert workspace.ingest(more).added_facts == len(MORE)
     assert parsed[0] == 1
     assert not list((workspace.graph_folder / "staging").glob("*/"))
+
+
+def test_a_part_that_a_power_cut_spoilt_is_read_again(workspace, tmp_path, small_blocks, monkeypatch):
+    monkeypatch.setattr(reading, "cores", lambda: 1)
+    more, bad = dump(tmp_path / "more.json", *MORE), tmp_path / "bad.json"
+    bad.write_text("{")
+    with pytest.raises(InputError):
+        workspace.ingest(more, bad)
+    spoilt = sorted(workspace.graph_folder.rglob("*.arrows"))[1]
+    spoilt.write_bytes(bytes(spoilt.stat().st_size))
+    assert workspace.ingest(more).added_facts == len(MORE)
 
 
 def test_kill_9_just_before_publishing_leaves_the_graph_and_no_lock(workspace):
