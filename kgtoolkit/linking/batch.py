@@ -1,30 +1,32 @@
 """One pass of the linker over some documents: read, find spans, rank, follow short forms, report."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
-from kgtoolkit.documents import Candidate, Document, Form, Mention
+from kgtoolkit.documents import Document, Form, Mention
 from kgtoolkit.errors import InputError
 from kgtoolkit.kg.store import Store
-from kgtoolkit.linking.arrays import Array, Table, borders
+from kgtoolkit.linking.arrays import Array, Table
+from kgtoolkit.linking.choices import Choice, choose, rejoin_pieces
 from kgtoolkit.linking.features import Evidence
 from kgtoolkit.linking.index import NameIndex
-from kgtoolkit.linking.indexing import LONGEST_NAME, Kind, Trait
+from kgtoolkit.linking.indexing import LONGEST_NAME, NAME, Kind, Trait
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.lessons import ANCHOR, Lessons
+from kgtoolkit.linking.matching import Options
 from kgtoolkit.linking.phrases import with_regions, with_titles
-from kgtoolkit.linking.ranker import default_ranker
+from kgtoolkit.linking.ranker import Ranking
 from kgtoolkit.linking.reading import Reading
-from kgtoolkit.linking.references import Choice, References
+from kgtoolkit.linking.references import echoes, find_references
 from kgtoolkit.linking.spans import Range, find_spans
 from kgtoolkit.linking.titles import resolve
 from kgtoolkit.linking.words import UPPER, within
 
-_RUNNERS_UP, _LEAST_RUNNER_UP = 3, 0.01
-_LEAST_CONFIDENCE = 0.25
 _SURE = 0.9
 
 
@@ -57,19 +59,35 @@ class Batch:
         self.given = {
             fixed.first: fixed.key for fixed in self.fixed if fixed.key is not None and fixed.first < fixed.last
         }
-        self.choices: list[Choice] = []
-        self.features = np.zeros((0, 0))
+        self.ranking: Ranking | None = None
         if not len(self.reading.words):
             return
         ranges = [(fixed.first, fixed.last) for fixed in self.fixed if fixed.first < fixed.last]
-        self.spans = spans = find_spans(self.reading, index, lessons, ranges, concepts)
-        self.choices = list(map(Choice, spans.first.tolist(), spans.last.tolist()))
-        if len(spans.options.spans):
-            self.evidence = Evidence(self.reading, spans, index, lessons)
-            open_options = ~np.isin(self.evidence.first, list(self.given))
-            self.chances, self.features = default_ranker().rank(self.evidence, self._anchors(keys), open_options)
-            self._choose()
-        self._keep_given()
+        spans = find_spans(self.reading, index, lessons, ranges, concepts)
+        given = spans.first.searchsorted(list(self.given))
+        options = self._settle(spans.options, given)
+        spans = replace(spans, options=options)
+        references = find_references(self.reading, spans, given)
+        shortened = echoes(spans, references)
+        open_spans = np.flatnonzero(~np.isin(shortened.spans, given))
+        self.spans = replace(spans, options=options + shortened.take(open_spans, shortened.spans[open_spans]))
+        if len(options.spans):
+            evidence = Evidence(self.reading, self.spans, index, lessons)
+            subjects = np.array([keys.get(document.subject or "", -1) for document in documents])
+            self.ranking = Ranking(evidence, references, subjects, np.isin(evidence.of, given))
+
+    @cached_property
+    def choices(self) -> list[Choice]:
+        if not len(self.reading.words):
+            return []
+        choices = list(map(Choice, self.spans.first.tolist(), self.spans.last.tolist()))
+        if self.ranking:
+            choose(choices, self.ranking)
+        for choice in choices:
+            if choice.first in self.given:
+                choice.form = "given"
+        rejoin_pieces(choices, self.spans)
+        return choices
 
     def _fix(self, keys: dict[str, int], marked: Sequence[Sequence[Range]]) -> list[_Fixed]:
         words, fixed = self.reading.words, []
@@ -88,69 +106,14 @@ class Batch:
                     fixed.append(_Fixed(number, start, end, key, first, taken))
         return fixed
 
-    def _anchors(self, keys: dict[str, int]) -> tuple[Array, Array]:
-        """(passage, key) of the given links, and of each document's subject in all of its passages."""
-        passages, bounds = self.reading.passages, self.reading.words.bounds
-        anchors = [(passages[first], key) for first, key in self.given.items()]
-        for document, (low, high) in zip(self.documents, pairwise(bounds.tolist()), strict=True):
-            if document.subject and low < high:
-                anchors += [
-                    (passage, keys[document.subject]) for passage in range(passages[low], passages[high - 1] + 1)
-                ]
-        pairs = np.array(anchors, np.int64).reshape(-1, 2)
-        return pairs[pairs[:, 1] >= 0, 0], pairs[pairs[:, 1] >= 0, 1]
-
-    def _choose(self) -> None:
-        evidence, options = self.evidence, self.spans.options
-        chances = self.chances.round(4)
-        order = np.lexsort((-self.chances, options.spans))
-        leads = borders(options.spans[order])
-        best = order[leads]
-        none = 1 - np.bincount(options.spans, self.chances)[options.spans[best]]
-        kind = evidence.kind[best]
-        partial = (kind == Kind.SURNAME) | (kind == Kind.FORENAME)
-        linked = (chances[best] > none) & (chances[best] >= np.where(partial, 0.5, _LEAST_CONFIDENCE))
-        established = (kind <= Kind.ALIAS) & (options.entities["uses"][best] >= 10)
-        nouns = options.concept & ~(self.reading.named[evidence.last - 1] & (evidence.last - evidence.first > 1))
-        columns = (
-            options.spans,
-            evidence.keys,
-            chances,
-            nouns,
-            options.has(Trait.PERSON),
-            options.names["tail"],
-            evidence.place,
-            evidence.inside,
-        )
-        rows = zip(
-            *(column[best].tolist() for column in columns),
-            kind.tolist(),
-            established.tolist(),
-            linked.tolist(),
-            strict=True,
-        )
-        for span, key, chance, concept, person, tail, place, inside, how, known, sure in rows:
-            choice = self.choices[span]
-            if sure:
-                form: Form = "concept" if concept else "demonym" if how == Kind.DEMONYM else "name"
-                choice.key, choice.confidence, choice.form = key, chance, form
-                choice.person, choice.established, choice.tail = person, known, tail
-                choice.place, choice.inside = place, inside
-
-        places = np.arange(len(order)) - np.flatnonzero(leads)[leads.cumsum() - 1]
-        places -= linked[leads.cumsum() - 1]
-        others = order[(places >= 0) & (places < _RUNNERS_UP) & (chances[order] >= _LEAST_RUNNER_UP)]
-        keys = evidence.keys[others]
-        candidates = map(Candidate, self.index.ids(keys), keys.tolist(), chances[others].tolist())
-        for span, candidate in zip(options.spans[others].tolist(), candidates, strict=True):
-            self.choices[span].runners_up += (candidate,)
-
-    def _keep_given(self) -> None:
-        given = [choice for choice in self.choices if choice.first in self.given]
-        keys = np.array([self.given[choice.first] for choice in given], np.int64)
-        people = self.index.entities(keys)["traits"] & Trait.PERSON.value > 0
-        for choice, key, person in zip(given, keys.tolist(), people.tolist(), strict=True):
-            choice.key, choice.confidence, choice.form, choice.runners_up, choice.person = key, 1.0, "given", (), person
+    def _settle(self, options: Options, given: Array) -> Options:
+        """A given link's entity is the one option of its span."""
+        keys = np.array(list(self.given.values()), np.int64)
+        names = np.zeros((keys >= 0).sum(), NAME)
+        names["key"], names["kind"] = keys[keys >= 0], Kind.TAUGHT
+        others = np.flatnonzero(~np.isin(options.spans, given))
+        settled = Options(given[keys >= 0], names, self.index.entities(keys[keys >= 0]), np.zeros(len(names), bool))
+        return options.take(others, options.spans[others]) + settled
 
     def _by_document(self) -> list[list[Choice]]:
         if not self.choices:
@@ -173,12 +136,8 @@ class Batch:
         if self.choices and not self.concepts:
             self._rejoin_places()
         chosen = [[choice for choice in choices if choice.first < choice.last] for choices in self._by_document()]
-        for choices in chosen:
-            references = References(reading)
-            for choice in choices:
-                references.follow(choice)
-            if phrases:
-                choices[:] = with_titles(reading, with_regions(reading, self.index, choices))
+        if phrases:
+            chosen = [with_titles(reading, with_regions(reading, self.index, choices)) for choices in chosen]
         keys = sorted(
             {choice.key for choice in self.choices} | {fixed.key for fixed in self.fixed if fixed.key is not None}
         )

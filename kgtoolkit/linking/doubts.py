@@ -1,74 +1,16 @@
-"""Evidence that a name stands for something else than its bearer in the graph: a longer title, a namesake, a team."""
+"""Evidence that a name stands for something else than its bearer in the graph: a namesake, a team, another town."""
 
 import numpy as np
 
 from kgtoolkit.kg.arrays import find
-from kgtoolkit.linking.arrays import Array, pair
+from kgtoolkit.linking.arrays import Array, borders, pair
 from kgtoolkit.linking.features import Evidence, Features
 from kgtoolkit.linking.indexing import Kind, Trait
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.reading import after, before
-from kgtoolkit.linking.words import APOSTROPHE, BRACKET, COMMA, HYPHEN, QUOTE, SPACE, short, within
+from kgtoolkit.linking.words import APOSTROPHE, COMMA, HYPHEN, SPACE, short
 
 _BRIEF = 20  # words
-
-
-def of_phrase(evidence: Evidence) -> Features:
-    """What stands beside the name, and whether it may be a piece of a longer one."""
-    reading, options, first, last = evidence.reading, evidence.options, evidence.first, evidence.last
-    gaps, single, demonym = reading.words.gaps, last - first == 1, evidence.kind == Kind.DEMONYM
-    person, work = options.has(Trait.PERSON), options.has(Trait.WORK)
-    ordinary = single & reading.common[first] & ~reading.acronym[first] & ~demonym
-    capital = reading.capital & reading.telling
-    # "Walk of Fame", "Jimmy's Head", "Three Men and a Baby".
-    small = reading.stop & (reading.spaced | (reading.gaps == APOSTROPHE))
-    led = before(small & (before(capital) | before(small & before(capital)))) & reading.spaced
-    leads = after(small & after(capital & reading.spaced))
-    tied = reading.gaps == HYPHEN
-    hyphened = (tied & before(reading.capital))[first] | after(tied & (reading.capital | reading.number))[last - 1]
-    article = (before(reading.has(Role.ARTICLE)) & reading.spaced)[first]
-    quoted = ((gaps[first] | gaps[last]) & QUOTE > 0) & ~demonym
-    dated = after(reading.number & (reading.sizes == 4) & (reading.gaps == SPACE | BRACKET))[last - 1]
-    code = single & reading.acronym[first] & (evidence.kind != Kind.LABEL)
-    located = (before(reading.has(Role.LOCATIVE)) & reading.spaced)[first]
-    alias = single & (evidence.kind == Kind.ALIAS)
-    unlike_label = alias & (options.entities["head"] != short(reading.words.hashes[first]))
-    obscurity = (4 - evidence.fame).clip(0, 3) * evidence.openness
-    return {
-        "ordinary_piece": ordinary & (led[first] | leads[last - 1]),
-        "ordinary_alias": ordinary & (evidence.kind != Kind.LABEL) & ~person,
-        "ordinary_person": ordinary & person,
-        "ordinary_attribute": ordinary & evidence.noun_follows[last - 1],
-        "piece": single * (led[first] & ~reading.has(Role.LOCATIVE)[first - 1]) * obscurity,
-        "hyphened": hyphened & ~demonym,
-        "numbered": after(reading.number & reading.spaced & (reading.sizes < 4))[last - 1] & ~demonym,
-        "the_person": article & person,
-        "the_town": article & evidence.place & ~options.has(Trait.NATION) & ~evidence.noun_follows[last - 1],
-        "quoted_person_or_place": quoted & (person | evidence.place),
-        "dated_work": dated & work,
-        "dated_person_or_place": dated & single & (person | evidence.place),
-        "place_code": code & evidence.place & (options.entities["uses"] < 1000),
-        "person_code": code & person,
-        "single_undescribed": single & ~options.has(Trait.DESCRIBED) & ~demonym,
-        "single_obscure": single * obscurity,
-        "place": evidence.place,
-        "located_place": located & evidence.place,
-        "located_person": located & person,
-        "party_in_politics": evidence.party
-        * single
-        * (reading.in_sentence(reading.has(Role.POLITICS)) > 0)[first]
-        * reading.telling[first]
-        * evidence.uses.clip(0, 5),
-        "nickname": unlike_label & person,
-        "odd_alias": unlike_label & ~person & ~code,
-        "honour": single
-        & (reading.has(Role.HONOUR | Role.SUFFIX) | reading.acronym & before(reading.has(Role.HONOUR)))[first]
-        & (gaps[first] & COMMA > 0),
-        "ordinary_work": work & ~dated & (within(~reading.common, first, last) == 0),
-        "the_opening": reading.has(Role.ARTICLE)[first] & ~reading.capital[last - 1],
-        "ends_small": reading.stop[last - 1] & ~reading.capital[last - 1],
-        "elided_obscure": (evidence.kind == Kind.ELIDED) * obscurity,
-    }
 
 
 def of_text(evidence: Evidence) -> Features:
@@ -78,7 +20,7 @@ def of_text(evidence: Evidence) -> Features:
     long = (spans.last - spans.first > 1) & reading.capital[spans.first]
     strange = long & (np.bincount(evidence.of, minlength=len(long)) == 0)
     unknown = (np.bincount(passages, strange) + 0.5) / (np.bincount(passages, long) + 2)
-    single = (evidence.last - evidence.first == 1) & (evidence.kind != Kind.DEMONYM)
+    single = (evidence.last - evidence.first == 1) & ~evidence.demonym
     codes = pair(texts[evidence.of], short(words.hashes[evidence.first]))
 
     def among(places: Array) -> Array:
@@ -123,4 +65,90 @@ def of_sport(evidence: Evidence) -> Features:
         "team_out_of_sport": (1 - sport) * (evidence.team & (evidence.kind != Kind.LABEL)),
         "team_cued": evidence.team & cued,
         "team_as_place": evidence.team & located,
+    }
+
+
+def of_qualifier(evidence: Evidence) -> Features:
+    """Whether the entity lies in the place that follows it, as in "Paris, Texas"."""
+    spans, words = evidence.spans, evidence.reading.words
+    following = after(spans.first)
+    qualified = (following == spans.last) & (words.gaps[spans.last] == COMMA | SPACE) & (spans.whole == spans.last)
+    asked = qualified[evidence.of]
+    places = np.sort(pair(evidence.of, evidence.keys))
+    rows = np.flatnonzero(asked[evidence.owners])
+    small = (evidence.neighbours["uses"][rows] < 200) & (evidence.options.entities["facts"][evidence.owners[rows]] < 20)
+    steps, further = evidence.index.neighbours(np.where(small, evidence.values[rows], -1))
+    owners, values = (
+        np.append(evidence.owners[rows], evidence.owners[rows][steps]),
+        np.append(evidence.values[rows], further),
+    )
+    inside = np.bincount(owners, find(places, pair(evidence.of[owners] + 1, values)) >= 0, len(evidence.of)) > 0
+    last_words = short(words.hashes[after(spans.last) - 1])[evidence.of]
+    inside |= asked & (evidence.options.entities["words"] == last_words[:, None]).any(axis=1)
+
+    nations = np.bincount(evidence.of, evidence.options.has(Trait.NATION) & ~evidence.demonym, len(spans.first))
+    regions = evidence.index.qualifiers[evidence.hashes]
+    in_list = np.append(evidence.reading.stop, False)[after(spans.last)] & (
+        after(after(spans.first)) == after(spans.last) + 1
+    )
+    as_region = before(qualified & ~in_list) & (regions >= 5) & (regions > 4 * before(regions))
+    in_list |= before(qualified)
+    region = (after(regions) >= 5) & (after(regions) > 4 * regions) & (nations == 0) & ~in_list
+    outside = asked & ~inside & region[evidence.of] & ~evidence.options.has(Trait.PERSON) & ~evidence.demonym
+    country = (after(nations) > 0)[evidence.of]
+    placed = evidence.options.has(Trait.DESCRIBED) | evidence.options.entities["words"].any(axis=1)
+    return {
+        "as_region": as_region[evidence.of] & (evidence.kind == Kind.LABEL) & ~evidence.options.has(Trait.PERSON),
+        "inside": inside,
+        "unplaced": outside & ~placed,
+        "outside": outside & placed & ~country,
+        "outside_fame": (outside & placed & ~country) * evidence.fame,
+        "outside_country": outside & placed & country,
+    }
+
+
+def of_rivals(evidence: Evidence) -> Features:
+    """How the entity stands among the other bearers of the name, and what sort of name that is."""
+    reading, first, last, of = evidence.reading, evidence.first, evidence.last, evidence.of
+    starts, whole = np.flatnonzero(borders(of)), ~evidence.fragment & (evidence.kind != Kind.ECHO)
+    groups = borders(of).cumsum() - 1
+
+    def most(values: Array) -> Array:
+        return np.maximum.reduceat(values, starts)[groups]
+
+    renown = np.exp(evidence.fame)
+    article = before(reading.has(Role.ARTICLE)) & reading.spaced
+    titled = before(reading.has(Role.TITLE) & reading.capital) & ~reading.opening
+    possessive = after((reading.gaps == APOSTROPHE) & (reading.sizes == 1))
+    single, entities = last - first == 1, evidence.options.entities
+    return {
+        "behind": most(evidence.fame) - evidence.fame,
+        "behind_whole": (most(evidence.fame * whole) - evidence.fame * whole) * (most(whole) > 0),
+        "behind_label": most(evidence.fame * (evidence.kind == Kind.LABEL)) * (evidence.kind != Kind.LABEL),
+        "share_of_fame": renown / np.bincount(of, renown)[of],
+        "bearers": np.log(np.bincount(of)[of]),
+        "fragment_fame": evidence.fragment * evidence.fame,
+        "echo_fame": (evidence.kind == Kind.ECHO) * evidence.fame,
+        "forenames": np.log1p(reading.forenames[first]),
+        "surnames": np.log1p(evidence.index.surnames[reading.words.hashes[last - 1]]),
+        "seen_lower": np.log1p(reading.lower_counts[last - 1]) / 2,
+        "seen_capital": np.log1p(reading.capital_counts[last - 1]) / 2,
+        "silent_case": ~reading.telling[first],
+        "letters": np.log(reading.words.ends[last - 1] - reading.words.starts[first]),
+        "after_the": article[first],
+        "the_fragment": article[first] & evidence.fragment & ~evidence.person,
+        "after_title": titled[first],
+        "titled_person": titled[first] & evidence.person,
+        "possessive": possessive[last - 1],
+        "before_noun": evidence.noun_follows[last - 1],
+        "after_locative": (before(reading.has(Role.LOCATIVE)) & reading.spaced)[first],
+        "is_person": evidence.person,
+        "is_team": evidence.team,
+        "is_party": evidence.party,
+        "is_class": evidence.options.has(Trait.CLASS),
+        "is_common": evidence.options.has(Trait.COMMON),
+        "typed": entities["type"] >= 0,
+        "repeated": np.log(np.bincount(evidence.senses)[evidence.senses]),
+        "text_length": np.log(np.diff(reading.words.bounds)[evidence.texts].clip(5, 400) / 80),
+        "single_team": single & evidence.team,
     }

@@ -7,21 +7,21 @@ from kgtoolkit.kg.arrays import find
 from kgtoolkit.linking import context
 from kgtoolkit.linking.arrays import Array, Table, expand, pair
 from kgtoolkit.linking.index import NameIndex
-from kgtoolkit.linking.indexing import Kind, Trait, fame
+from kgtoolkit.linking.indexing import Kind, Trait, fame, is_fragment
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.lessons import Lessons
 from kgtoolkit.linking.matching import SIGNS
 from kgtoolkit.linking.reading import Reading, after, before
 from kgtoolkit.linking.spans import Spans
-from kgtoolkit.linking.words import ACCENT, BREAK, COMMA, HYPHEN, LOWER, QUOTE, SPACE, UPPER, short, within
+from kgtoolkit.linking.words import ACCENT, BREAK, HYPHEN, LOWER, QUOTE, SPACE, UPPER, short, within
 
 Features = dict[str, Array]
 
 _OPEN_WORLD = 100_000  # entities; a much smaller graph was chosen for the texts that it meets
 _NEAR = 4  # words
 # How much of each feature is the mean over a name's mentions.
-_POOLED = dict.fromkeys(("cue_fit", "cue_fit_single", "overlap_near", "inside", "outside", "outside_fame"), 0.4)
-_POOLED |= dict.fromkeys(("overlap", "topic_fit", "points_to", "pointed_at", "stranger"), 0.6)
+_POOLED = dict.fromkeys(("cue_fit", "cue_fit_single", "overlap_near", "outside", "outside_fame"), 0.4)
+_POOLED |= dict.fromkeys(("overlap", "topic_fit"), 0.6)
 _POOLED |= dict.fromkeys(("town_as_team", "nation_as_team", "team_cued", "the_person", "quoted_person_or_place"), 0.3)
 
 
@@ -33,8 +33,12 @@ class Evidence:
         self.options = options = spans.options
         self.of, self.keys, self.kind = options.spans, options.names["key"].astype(np.int64), options.names["kind"]
         self.first, self.last = spans.first[self.of], spans.last[self.of]
-        self.passages = reading.passages[self.first]
+        self.demonym = (self.kind == Kind.DEMONYM) | (self.kind == Kind.DERIVED)
+        self.piece = (spans.end - spans.start > spans.last - spans.first)[self.of]
+        self.passages, self.texts = reading.passages[self.first], reading.words.owners[self.first]
         self.hashes = reading.words.span_hashes(spans.first, spans.whole)
+        senses = self.hashes[self.of] ^ pair(self.texts, self.keys).view(np.uint64)
+        self.senses = np.unique(senses, return_inverse=True)[1]  # one number for a name's entity throughout a text
         self.fame, self.uses = fame(options.entities), np.log1p(options.entities["uses"])
         self.closed = np.where(options.has(Trait.WIKIDATA), np.log(_OPEN_WORLD / (index.size + 1)).clip(0, 5), 5)
         self.openness = 1 - self.closed / 5  # how far having few facts makes an entity obscure
@@ -42,24 +46,20 @@ class Evidence:
         self.noun_follows = after(self.spaced & ~reading.stop & ~reading.number & ~reading.has(Role.AFTER_LANGUAGE))
         self.owners, self.values = index.neighbours(np.where(options.concept, -1, self.keys))
         self.neighbours = index.entities(self.values)
-        self.descriptors = context.descriptors(
-            options.entities, self.kind == Kind.DEMONYM, self.owners, self.neighbours
-        )
+        self.descriptors = context.descriptors(options.entities, self.demonym, self.owners, self.neighbours)
         heads = np.column_stack([options.entities["words"][:, :4], index.entities(options.entities["type"])["head"]])
-        things = ~options.has(Trait.PERSON | Trait.WORK) & (self.kind != Kind.DEMONYM)
+        things = ~options.has(Trait.PERSON | Trait.WORK) & ~self.demonym
         sorts = {sort: things & np.isin(heads, codes).any(axis=1) for sort, codes in index.language.sorts.items()}
         self.team, self.party = sorts["team"], sorts["party"]
         self.place = (sorts["place"] | things & options.has(Trait.NATION)) & ~self.team & ~self.party
-        self.inside = np.zeros(len(self.of), bool)  # known once `of_graph` has been asked
+        self.person, self.fragment = options.has(Trait.PERSON), is_fragment(self.kind)
 
     def _count(self, values: Array) -> Array:
         return within(values, self.spans.first, self.spans.whole)[self.of]
 
     def pooled(self, features: Features) -> Features:
         """A name mostly keeps its sense throughout a text, so its mentions share much of their evidence."""
-        texts = self.reading.words.owners[self.first].astype(np.uint64)
-        senses = np.unique(self.hashes[self.of] ^ pair(texts, self.keys).view(np.uint64), return_inverse=True)[1]
-        sizes = np.bincount(senses)
+        senses, sizes = self.senses, np.bincount(self.senses)
         shared = {name: (np.bincount(senses, features[name]) / sizes)[senses] for name in _POOLED.keys() & features}
         return features | {
             name: features[name] + _POOLED[name] * (mean - features[name]) for name, mean in shared.items()
@@ -82,7 +82,7 @@ class Evidence:
         acronym = (flags & (UPPER | LOWER) == UPPER) & ~reading.headline[self.first] & ~np.isin(tails, SIGNS)
         recased = (self._count(reading.capital) < names["capitals"]) & proper
         marked = np.isin(tails, SIGNS) | np.isin(names["tail"], (*SIGNS, ord("!")))
-        demonym, forenames = kind == Kind.DEMONYM, reading.forenames[self.first]
+        demonym, forenames = self.demonym, reading.forenames[self.first]
         surnames = self.index.surnames[words.hashes[self.last - 1]]
         personal = np.log1p(forenames + surnames)
         quoted = (words.gaps[self.first] & QUOTE > 0) & (words.gaps[self.last] & QUOTE > 0)
@@ -92,12 +92,14 @@ class Evidence:
         noun_follows = self.noun_follows[self.last - 1]
         extended = after(reading.has(Role.EXTENSION) & reading.spaced & ~reading.capital)[self.last - 1]
         following = short(after(words.hashes)[self.last - 1])
+        everyday = single & silent & reading.common[self.first] & proper & options.has(Trait.WIKIDATA)
         owners, anchors = self.lessons.targets(self.hashes)
         linked = Table.of_sums(pair(owners, anchors["key"] + 1), anchors["count"])
         return {
             **{name.lower(): kind == value for name, value in Kind.__members__.items()},
             "fame": self.fame,
             "uses": self.uses,
+            "seniority": (6.0 - entities["digits"]) * options.has(Trait.WIKIDATA),
             "facts": np.log1p(entities["facts"]),
             "aliases": np.log1p(entities["aliases"]),
             "rivals": np.log(np.bincount(self.of, kind <= Kind.TRIMMED)[self.of] + 1),
@@ -105,8 +107,9 @@ class Evidence:
             "mentioned": np.log1p(np.maximum(self.lessons.mentions[self.keys] - 1, 0)),
             "linked_so": np.log1p(2 * linked[pair(self.of, self.keys + 1)]),
             "linked_elsewhere": np.log1p(linked[pair(self.of, np.zeros_like(self.of))]),
-            "closed_world": self.closed
-            * ~(single & silent & reading.common[self.first] & proper & options.has(Trait.WIKIDATA)),
+            "closed_world": self.closed * ~(self.fragment | self.piece | (kind >= Kind.FORMAL) | everyday),
+            "closed_surname": self.closed * (kind == Kind.SURNAME),
+            "closed_echo": self.closed * (kind == Kind.ECHO),
             "single": single,
             "single_fame": single * self.fame,
             "single_alias": single & (kind == Kind.ALIAS) & ~person,
@@ -145,6 +148,8 @@ class Evidence:
             "accents_differ": (flags & ~names["flags"].astype(np.int32)) & ACCENT > 0,
             "tail_differs": marked & (tails != names["tail"]),
             "concept": options.concept,
+            "common_noun": (options.concept & ~reading.capital[self.first]) * self.openness,
+            "closed_everyday": self.closed * everyday,
             "concept_with_capital": (options.concept & single)
             * (1 - silent / 2)
             * (self._count(reading.capital) > names["capitals"]),
@@ -170,7 +175,7 @@ class Evidence:
         near = among(np.maximum(spans.first - _NEAR, low), np.minimum(spans.last + _NEAR + 1, high))
         beside, topic = context.fits(self.index.language, reading, spans.first, spans.last, self.of, self.descriptors)
 
-        demonym = self.kind == Kind.DEMONYM
+        demonym = self.demonym
         attributive = self.noun_follows[self.last - 1]
         cued = (before(reading.has(Role.BEFORE_LANGUAGE)) & reading.spaced)[self.first]
         cued |= (reading.in_sentence(reading.has(Role.ABOUT_LANGUAGE)) > 0)[self.first]
@@ -195,89 +200,4 @@ class Evidence:
             "rival_after_a": rival & indefinite,
             "rival_after_the": rival & definite,
             "rival_of_demonym": rival & ~cued,
-        }
-
-    def of_graph(self, chances: Array, anchors: tuple[Array, Array]) -> Features:
-        """Closeness to what the passage's other names may mean, and to its (passage, key) anchors."""
-        count, owners, values = len(self.of), self.owners, self.values
-        # A name that is repeated counts once, and never for itself.
-        names = self.hashes ^ self.reading.passages[self.spans.first].astype(np.uint64)
-        _, firsts, groups = np.unique(names, return_index=True, return_inverse=True)
-        groups = groups[self.of]
-        weights = np.round(64 * chances) * (firsts[groups] == self.of) * ~self.options.concept
-        anchored, anchor_values = self.index.neighbours(anchors[1])
-
-        def others(givers: Array, items: Array, extra: Array, takers: Array, wanted: Array) -> Array:
-            items, givers = items[weights[givers] > 0], givers[weights[givers] > 0]
-            codes = np.append(pair(self.passages[givers], items), extra)
-            everyone = Table.of_sums(codes, np.append(weights[givers], np.full(len(extra), 64)))
-            own = Table.of_sums(pair(groups[givers], items), weights[givers])
-            sums = everyone[pair(self.passages[takers], wanted)] - own[pair(groups[takers], wanted)]
-            return np.minimum(sums / 64, 1)
-
-        everyone, nothing = np.arange(count), np.zeros(0, np.int64)
-        anchor_codes, anchor_value_codes = pair(*anchors), pair(anchors[0][anchored], anchor_values)
-        special = 1 / (1 + np.log1p(self.neighbours["uses"]) / 4)  # a link to a hub says little
-        outward = np.bincount(owners, special * others(everyone, self.keys, anchor_codes, owners, values), count)
-        takers, wanted = np.append(everyone, owners), np.append(self.keys, values)
-        inward, shared = np.split(others(owners, values, anchor_value_codes, takers, wanted), [count])
-        types = self.options.entities["type"].astype(np.int64) + 1
-        same = others(everyone, self.keys, anchor_codes, everyone, self.keys)
-        features = {
-            "points_to": np.log1p(2 * outward),
-            "pointed_at": inward / (1 + self.fame / 4),
-            "shares": np.log1p(4 * np.bincount(owners, shared * special**3, count)),
-            "same_type": others(everyone, types, nothing, everyone, types)
-            * (types > 0)
-            * ~self.options.has(Trait.PERSON),
-            "named_otherwise": same,
-            "anchor": find(np.sort(anchor_codes), pair(self.passages, self.keys)) >= 0,
-        }
-        # In a long passage full of names, the right entity nearly always has some tie to it.
-        company = np.log1p(np.bincount(self.passages, weights / 64)[self.passages].clip(2, 12) - 2)
-        features["stranger"] = company * np.exp(-2 * (outward + inward + same)) / (1 + self.fame / 2)
-        # The name that a text opens with is what it is about, so that entity should have many ties.
-        words = self.reading.words
-        openers = self.spans.first.searchsorted(words.bounds[words.owners[self.first]])
-        opens = (self.hashes[openers] == self.hashes[self.of]) & (
-            self.spans.first[openers] - words.bounds[words.owners[self.first]] <= 1
-        )
-        features["strange_topic"] = opens * company * np.exp(-2 * (outward + inward + same))
-        return features | self._of_qualifier()
-
-    def _of_qualifier(self) -> Features:
-        """Whether the entity lies in the place that follows it, as in "Paris, Texas"."""
-        spans, words = self.spans, self.reading.words
-        following = after(spans.first)
-        qualified = (following == spans.last) & (words.gaps[spans.last] == COMMA | SPACE) & (spans.whole == spans.last)
-        asked = qualified[self.of]
-        places = np.sort(pair(self.of, self.keys))
-        rows = np.flatnonzero(asked[self.owners])
-        small = (self.neighbours["uses"][rows] < 200) & (self.options.entities["facts"][self.owners[rows]] < 20)
-        steps, further = self.index.neighbours(np.where(small, self.values[rows], -1))
-        owners, values = np.append(self.owners[rows], self.owners[rows][steps]), np.append(self.values[rows], further)
-        inside = np.bincount(owners, find(places, pair(self.of[owners] + 1, values)) >= 0, len(self.of)) > 0
-        last_words = short(words.hashes[after(spans.last) - 1])[self.of]
-        inside |= asked & (self.options.entities["words"] == last_words[:, None]).any(axis=1)
-
-        self.inside = inside
-
-        nations = np.bincount(self.of, self.options.has(Trait.NATION) & (self.kind != Kind.DEMONYM), len(spans.first))
-        regions = self.index.qualifiers[self.hashes]
-        in_list = np.append(self.reading.stop, False)[after(spans.last)] & (
-            after(after(spans.first)) == after(spans.last) + 1
-        )
-        as_region = before(qualified & ~in_list) & (regions >= 5) & (regions > 4 * before(regions))
-        in_list |= before(qualified)
-        region = (after(regions) >= 5) & (after(regions) > 4 * regions) & (nations == 0) & ~in_list
-        outside = asked & ~inside & region[self.of] & ~self.options.has(Trait.PERSON) & (self.kind != Kind.DEMONYM)
-        country = (after(nations) > 0)[self.of]
-        placed = self.options.has(Trait.DESCRIBED) | self.options.entities["words"].any(axis=1)
-        return {
-            "as_region": as_region[self.of] & (self.kind == Kind.LABEL) & ~self.options.has(Trait.PERSON),
-            "inside": inside,
-            "unplaced": outside & ~placed,
-            "outside": outside & placed & ~country,
-            "outside_fame": (outside & placed & ~country) * self.fame,
-            "outside_country": outside & placed & country,
         }

@@ -14,7 +14,7 @@ from kgtoolkit.linking.language import Language
 from kgtoolkit.progress import bar
 from kgtoolkit.publishing import current, publish, read_record
 
-FORMAT = 2
+FORMAT = 3
 MOST_BEARERS = 24
 MOST_NEIGHBOURS = 64
 _LARGEST_PATCH = 2000  # entities; it is compiled at each start
@@ -86,12 +86,12 @@ class NameIndex:
             entities[rows >= 0] = self._patch["entities"][rows[rows >= 0]]
         return entities
 
-    def neighbours(self, keys: Array) -> tuple[Array, Array]:
+    def neighbours(self, keys: Array, most: int = MOST_NEIGHBOURS) -> tuple[Array, Array]:
         """The values of each entity's facts, as (the entity's number, the value's key)."""
         if self._patch is None:
-            return _neighbours(self._base, keys)
-        owners, values = _neighbours(self._base, np.where(find(self._changed, keys) < 0, keys, -1))
-        new_owners, new_values = _neighbours(self._patch, keys)
+            return _neighbours(self._base, keys, most)
+        owners, values = _neighbours(self._base, np.where(find(self._changed, keys) < 0, keys, -1), most)
+        new_owners, new_values = _neighbours(self._patch, keys, most)
         return np.append(owners, new_owners), np.append(values, new_values)
 
     def ids(self, keys: Array) -> list[str]:
@@ -109,9 +109,9 @@ def _bearers(part: dict[str, Array], hashes: Array) -> tuple[Array, Array]:
     return named[owners], part["names"].take(positions)
 
 
-def _neighbours(part: dict[str, Array], keys: Array) -> tuple[Array, Array]:
+def _neighbours(part: dict[str, Array], keys: Array, most: int) -> tuple[Array, Array]:
     starts, stops = (part["edges"].searchsorted((keys.astype(np.int64) + n) << 32) for n in (0, 1))
-    owners, positions = expand(starts, np.minimum(stops, starts + MOST_NEIGHBOURS))
+    owners, positions = expand(starts, np.minimum(stops, starts + most))
     return owners, part["edges"][positions] & 0xFFFFFFFF
 
 

@@ -28,8 +28,9 @@ from kgtoolkit.linking.words import (
 )
 
 LONGEST_NAME = 16  # words
-DESCRIPTORS = 10
+DESCRIPTORS, LABEL_WORDS = 10, 4
 FACT_COLUMNS = ["subject", "relation", "object", "literal"]
+_KNOWN = 1.0  # the least fame of a thing that goes by a fragment of its name
 _STEP = 8192  # entities at a time, so that their characters stay in the processor's cache
 
 
@@ -43,10 +44,21 @@ class Kind(IntEnum):
     CLIPPED = 4  # "Porto" from "FC Porto"; "Labour" from "Labour Party"
     SURNAME = 5
     FORENAME = 6
+    OPENING = 7  # "Detroit" from "Detroit Tigers"; "Supreme Court" from "Supreme Court of India"
+    CLOSING = 8  # "Tigers"; "Navy" from "Royal Navy"
+    INITIALS = 9
     # These are not in the index.
-    ELIDED = 7  # the text has more words than the name: middle names
-    PADDED = 8  # the text adds the kind of thing, or a plural: "Nile River", "Boeing Co"
-    TAUGHT = 9  # the text of a given link
+    ELIDED = 10  # the text has more words than the name: middle names
+    PADDED = 11  # the text adds the kind of thing, or a plural: "Nile River", "Boeing Co"
+    TAUGHT = 12  # the text of a given link
+    DERIVED = 13  # an adjective by its ending: "Bavarian"
+    FORMAL = 14  # a full name at birth, which shares one word with the label: "James Robert Wills" for Bob Wills
+    ECHO = 15  # a short form of a name that stands elsewhere in the text
+
+
+def is_fragment(kinds: Array) -> Array:
+    """Whether each kind of name is only a part of the entity's name, which many others may share."""
+    return (kinds >= Kind.SURNAME) & (kinds <= Kind.INITIALS)
 
 
 class Trait(IntEnum):
@@ -67,9 +79,11 @@ ENTITY = np.dtype(
         ("aliases", "u2"),
         ("sitelinks", "u2"),
         ("traits", "u2"),
+        ("digits", "u2"),  # of its id in Wikidata, where the best-known things were entered first
         ("type", "i4"),  # its most used type, or -1
         ("head", "u4"),  # the main word of its label: "city" in "city of the United States"
-        ("words", "u4", DESCRIPTORS),  # of its description, then zeros
+        ("label", "u4", LABEL_WORDS),  # its label's words but for stop words, then zeros
+        ("words", "u4", DESCRIPTORS),  # the same of its description
     ]
 )
 NAME = np.dtype([("key", "i4"), ("flags", "u2"), ("kind", "u1"), ("capitals", "u1"), ("tail", "u1")])
@@ -181,7 +195,9 @@ class Compiler:
         items = ~to_numpy(batch["is_relation"])
         batch, keys = batch.filter(from_numpy(items)), keys[items]
         rows = self._rows(keys)
-        self._mark(keys[to_numpy(pc.match_substring_regex(batch["id"], r"^Q\d+$"))], Trait.WIKIDATA)
+        numbered = to_numpy(pc.match_substring_regex(batch["id"], r"^Q\d+$"))
+        self._mark(keys[numbered], Trait.WIKIDATA)
+        self.entities["digits"][rows[numbered]] = self._id_sizes[rows[numbered] + 1] - 1
         self.entities["sitelinks"][rows] = np.minimum([count or 0 for count in batch["sitelinks"].to_pylist()], 0xFFFF)
         alias_counts = to_numpy(pc.list_value_length(batch["aliases"]))
         self.entities["aliases"][rows] = alias_counts.clip(0, 0xFFFF)
@@ -238,10 +254,16 @@ class Compiler:
         people, long = self.entities["traits"][rows] & Trait.PERSON > 0, cores - first > 1
         self._add_parts_of_names(words, roles, first[people & long], cores[people & long], keys[people & long])
         things = long & (self.entities["traits"][rows] & (Trait.PERSON | Trait.COMMON) == 0)
-        self._add_clipped(words, roles, first[things], cores[things], keys[things])
+        start, end = self._add_clipped(words, roles, first[things], cores[things], keys[things])
+        known = fame(self.entities[rows[things]]) >= _KNOWN
+        self._add_fragments(words, start[known], end[known], keys[things][known])
+        self._add_initials(words, first[things][known], cores[things][known], keys[things][known])
+        owners, places = expand(first, cores)
+        self._keep_words("label", keys, owners, words.hashes[places])
         return cores
 
-    def _add_clipped(self, words: Words, roles: Array, first: Array, last: Array, keys: Array) -> None:
+    def _add_clipped(self, words: Words, roles: Array, first: Array, last: Array, keys: Array) -> tuple[Array, Array]:
+        """Indexes each name without its "FC", "Inc" or "River". Returns what is left of each."""
         initials = (
             (words.flags & ~ACCENT == UPPER)
             & (words.ends - words.starts == 1)
@@ -257,9 +279,32 @@ class Compiler:
         end = np.minimum(end, np.append(teams, len(words))[teams.searchsorted(start, side="right")])
         clipped = (end - start < last - first) & ~spare[start] & (words.flags[start] & UPPER > 0)
         self._add_names(words, start[clipped], end[clipped], keys[clipped], Kind.CLIPPED)
+        return start, end
+
+    def _add_fragments(self, words: Words, first: Array, last: Array, keys: Array) -> None:
+        capital = words.initials & UPPER > 0
+        telling = capital & (self.language.roles(words.hashes) & Role.STOP == 0)
+        owners, cuts = expand(first + 1, np.where((last - first <= 6) & telling[first], last, 0))
+        spaced = words.gaps[cuts] == SPACE
+        opening = spaced & telling[cuts - 1] & (cuts - first[owners] <= 3)
+        self._add_names(words, first[owners[opening]], cuts[opening], keys[owners[opening]], Kind.OPENING)
+        closing = spaced & telling[cuts] & capital[cuts - 1] & (last[owners] - cuts <= 3)
+        self._add_names(words, cuts[closing], last[owners[closing]], keys[owners[closing]], Kind.CLOSING)
+
+    def _add_initials(self, words: Words, first: Array, last: Array, keys: Array) -> None:
+        capital = (words.initials & UPPER > 0) & (self.language.roles(words.hashes) & Role.ARTICLE == 0)
+        counts = within(capital, first, last)
+        usable = (counts >= 2) & (counts <= 6) & (self.entities["traits"][self._rows(keys)] & Trait.WORK == 0)
+        names = np.zeros(usable.sum(), NAME)
+        names["key"], names["kind"], names["flags"], names["capitals"] = keys[usable], Kind.INITIALS, UPPER, 1
+        self._names.append(names)
+        self._hashes.append(words.initials_hashes(first[usable], last[usable], capital))
 
     def _add_parts_of_names(self, words: Words, roles: Array, first: Array, last: Array, keys: Array) -> None:
         self._add_names(words, first, first + 1, keys, Kind.FORENAME)
+        long = np.flatnonzero(last - first > 2)
+        long = long[roles[first[long] + 2] & (Role.CONNECTOR | Role.SUFFIX) > 0]  # "Henry VI of England"
+        self._add_names(words, first[long], first[long] + 2, keys[long], Kind.OPENING)
         self._tables["forenames"].append(Table.of_counts(words.hashes[first]))
         last = last - (roles[last - 1] & Role.SUFFIX > 0)
         start = last - 1 - (words.gaps[last - 1] == HYPHEN)
@@ -297,13 +342,15 @@ class Compiler:
             self._mark(keys[has][years[starts[has]]], Trait.WORK)
         qualified, positions = expand(cores, labels.bounds[1:])
         owners = np.append(qualified, descriptions.owners)
-        hashes = np.append(labels.hashes[positions], descriptions.hashes)
+        self._keep_words("words", keys, owners, np.append(labels.hashes[positions], descriptions.hashes))
+
+    def _keep_words(self, field: str, keys: Array, owners: Array, hashes: Array) -> None:
         order = np.flatnonzero(self.language.roles(hashes) & Role.STOP == 0)
         order = order[owners[order].argsort(kind="stable")]
         owners, hashes = owners[order], hashes[order]
         places = np.arange(len(owners)) - owners.searchsorted(owners)
-        kept = places < DESCRIPTORS
-        self.entities["words"][self._rows(keys)[owners[kept]], places[kept]] = short(hashes[kept])
+        kept = places < ENTITY[field].shape[0]
+        self.entities[field][self._rows(keys)[owners[kept]], places[kept]] = short(hashes[kept])
 
     def _add_demonyms(self) -> None:
         demonyms = [(key, form) for key, name in self._demonyms for form in self.language.with_plural(name)]
@@ -318,8 +365,8 @@ class Compiler:
         # Each name's bearers stand best known first, so that a look-up may stop early.
         ranks = np.empty(len(self.entities), np.int64)
         ranks[(-fame(self.entities)).argsort(kind="stable")] = np.arange(len(ranks))
-        partial = (names["kind"] >= Kind.SURNAME).astype(np.int64) + (names["kind"] == Kind.FORENAME)
-        order = ((partial << 40) | (ranks[self._rows(names["key"])] << 4) | names["kind"]).argsort()
+        fragments = is_fragment(names["kind"]).astype(np.int64)
+        order = ((fragments << 40) | (ranks[self._rows(names["key"])] << 4) | names["kind"]).argsort()
         order = order[hashes[order].argsort(kind="stable")]
         hashes, names = hashes[order], names[order]
         distinct = borders(hashes, names["key"], names["flags"])

@@ -53,19 +53,24 @@ def stop_words(code: str) -> list[str]:
     return sorted(runpy.run_path(str(path))["STOP_WORDS"]) if path.exists() else []
 
 
+def _hashed(names: dict[str, str]) -> Table:
+    codes = name_hashes(list(names))
+    return Table(np.sort(codes), name_hashes(list(names.values()))[codes.argsort()])
+
+
 class Language:
     def __init__(self, tag: str) -> None:
         self.code = tag.split("-")[0].lower()
         self.capitalises_nouns = self.code in _CAPITALISES_NOUNS
         classes = tomllib.loads((RESOURCES / "classes.toml").read_text(encoding="utf-8"))
         own = classes.get(self.code, {})
-        self.endings: dict[str, list[str]] = own.pop("endings", {})
+        self._endings: dict[str, list[str]] = own.pop("endings", {})
         sorts = own.pop("sorts", {})
         self.sorts = {sort: short(name_hashes(sorts.get(sort, "").split())) for sort in ("place", "team", "party")}
         self._pluralised = tuple(own.pop("pluralised", "").split())
         demonyms = {form: place for name, place in own.pop("demonyms", {}).items() for form in self.with_plural(name)}
-        adjectives = name_hashes(list(demonyms))
-        self.demonyms = Table(np.sort(adjectives), name_hashes(list(demonyms.values()))[adjectives.argsort()])
+        spellings = own.pop("spellings", {})
+        self.demonyms, self.spellings = _hashed(demonyms), _hashed(spellings | {v: k for k, v in spellings.items()})
         lists = {role: words.split() for role, words in (classes["any"] | own).items()}
         lists["stop"] = stop_words(self.code)
         tables = [
@@ -83,6 +88,11 @@ class Language:
 
     def with_plural(self, demonym: str) -> list[str]:
         return [demonym, f"{demonym}s"] if demonym.endswith(self._pluralised) else [demonym]
+
+    def sources(self, adjective: str) -> list[str]:
+        """The names that a word may be derived from, by its ending."""
+        endings = (adjective[-size:] for size in range(1, 5))
+        return [adjective[: -len(ending)] + new for ending in endings for new in self._endings.get(ending, ())]
 
     def roles(self, hashes: Array) -> Array:
         return self._roles[hashes].astype(np.int32)

@@ -6,7 +6,7 @@ from msgspec import Struct
 from kgtoolkit.kg.arrays import find
 from kgtoolkit.linking.arrays import Array, borders, expand, pair
 from kgtoolkit.linking.index import NameIndex
-from kgtoolkit.linking.indexing import LONGEST_NAME, NAME, Kind, Trait, fame
+from kgtoolkit.linking.indexing import LONGEST_NAME, NAME, Kind, Trait, fame, is_fragment
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.lessons import Lessons
 from kgtoolkit.linking.reading import Reading
@@ -19,6 +19,7 @@ from kgtoolkit.linking.words import (
     LOWER,
     OTHER,
     PERIOD,
+    QUOTE,
     SPACE,
     UPPER,
     within,
@@ -44,9 +45,11 @@ class Options(Struct, frozen=True):
         return self.entities["traits"] & int(trait) > 0
 
     def __add__(self, other: "Options") -> "Options":
+        """Where both have an entity for a span, the first option stays."""
         spans = np.append(self.spans, other.spans)
         both = Options(spans, *(np.append(getattr(self, f), getattr(other, f)) for f in self.__struct_fields__[1:]))
-        order = spans.argsort(kind="stable")
+        order = np.sort(np.unique(pair(spans, both.names["key"]), return_index=True)[1])
+        order = order[spans[order].argsort(kind="stable")]
         return both.take(order, spans[order])
 
 
@@ -65,6 +68,9 @@ def match(reading: Reading, index: NameIndex, lessons: Lessons) -> tuple[Array, 
     first, last = first[kept], last[kept]
     hashes = words.span_hashes(first, last)
     spans, names = index.bearers(hashes)
+    # Only the end of a run of capitalised words may be a fragment of a name.
+    kept = ~is_fragment(names["kind"]) | ~np.append(reading.joined, False)[last[spans]]
+    spans, names = spans[kept], names[kept]
     spans, names = _merged(
         (spans, names), _demonyms(index, hashes, spans, names), _taught(lessons, hashes, spans, names)
     )
@@ -127,6 +133,9 @@ def _plausible(reading: Reading, first: Array, last: Array, options: Options) ->
     full_stop -= reading.opening[start] & (reading.gaps[start] & PERIOD > 0) & (reading.gaps[start] & SPACE > 0)
     extra = flags & ~names["flags"].astype(np.int32)
     fits = (extra & (COMMA | BREAK | BRACKET | OTHER) == 0) & ((full_stop == 0) | (extra & PERIOD == 0))
+    fits &= (extra & QUOTE == 0) | options.has(Trait.PERSON)
+    dashed = (reading.gaps & HYPHEN > 0) & (reading.gaps & SPACE > 0)
+    fits &= (extra & HYPHEN == 0) | (count(dashed) == dashed[start])
     fits &= (names["flags"] & BRACKET == 0) | ((flags & BRACKET > 0) & (kind == Kind.LABEL))
     fits &= (extra & HYPHEN == 0) | reading.capital[end] | ~reading.capital[start] | ~reading.common[end]
     fits &= (kind != Kind.TAUGHT) | (options.entities["head"] > 0)  # else it has left the graph since
@@ -150,9 +159,11 @@ def _plausible(reading: Reading, first: Array, last: Array, options: Options) ->
     plain_text = reading.sloppy[start] | ~wikidata
     known = (size > 1) & (kind <= Kind.ALIAS) & np.where(wikidata, plain_text & (uses >= 20), ~everyday | plain_text)
     recased = (capitals < names["capitals"]) & ~concept
-    allowed = (
-        (distinctive | known) & ~reading.stop[end] & (letters >= 2) & (kind != Kind.FORENAME) & (kind != Kind.CLIPPED)
-    )
+    fragment = (kind >= Kind.OPENING) & (kind <= Kind.INITIALS)
+    allowed = (distinctive | known) & ~reading.stop[end] & (letters >= 2)
+    allowed &= (kind != Kind.FORENAME) & (kind != Kind.CLIPPED) & ~fragment
+    fits &= ~fragment | (reading.named[start] & ~adjectives[start])
+    fits &= (kind != Kind.INITIALS) | reading.acronym[start]
     allowed &= plain_text | (size > 1) | ((kind <= Kind.ALIAS) & (letters > 3) & (uses >= _OFTEN))
     fits &= ~recased | allowed
     # "The" is part of a name only where the label has it.

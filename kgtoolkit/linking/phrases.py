@@ -6,11 +6,11 @@ from itertools import pairwise
 import numpy as np
 from msgspec.structs import replace
 
+from kgtoolkit.linking.choices import Choice
 from kgtoolkit.linking.index import NameIndex
 from kgtoolkit.linking.indexing import Trait
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.reading import Reading
-from kgtoolkit.linking.references import Choice
 from kgtoolkit.linking.words import COMMA, SPACE
 
 

@@ -1,28 +1,49 @@
-"""The choice among a mention's candidates and "none of these": a softmax over the scores of a very small network."""
+"""The choice among a mention's candidates and "none of these": a softmax over the scores of a small network.
 
+A first round guesses from each mention alone. Each later round also weighs what the others were guessed to mean.
+"""
+
+from collections.abc import Sequence
 from functools import cache
 
-import msgspec
 import numpy as np
+from msgspec import Struct
 
 from kgtoolkit.linking.arrays import Array, borders
-from kgtoolkit.linking.doubts import of_phrase, of_sport, of_text
-from kgtoolkit.linking.features import Evidence
+from kgtoolkit.linking.coherence import Coherence
+from kgtoolkit.linking.doubts import of_qualifier, of_rivals, of_sport, of_text
+from kgtoolkit.linking.enclosures import of_phrase, of_pieces, of_titles
+from kgtoolkit.linking.features import Evidence, Features
 from kgtoolkit.linking.language import RESOURCES
+from kgtoolkit.linking.meaning import Meanings
+from kgtoolkit.linking.references import References
 
-WEIGHTS = RESOURCES / "ranker.json"
-
-
-class Weights(msgspec.Struct, frozen=True):
-    """A score is a weighted sum of the features plus a correction from one hidden layer."""
-
-    features: dict[str, list[float]]  # each one's own weight, then its weight in each hidden unit
-    biases: list[float]
-    outputs: list[float]
+WEIGHTS = RESOURCES / "ranker.npz"
 
 
-def chances(spans: Array, scores: Array) -> Array:
-    """The softmax over each span's options and a score of 0."""
+class Round(Struct, frozen=True):
+    """In a large graph, a score is a weighted sum plus a hidden layer. A small graph has a weighted sum of its own."""
+
+    names: Array  # (features,)
+    weights: Array  # (2 + hidden, features)
+    biases: Array  # (hidden,)
+    outputs: Array  # (hidden,)
+
+    def scores(self, features: Features, trust: Array) -> Array:
+        sums = self.weights @ np.array([features[name] for name in self.names.tolist()], np.float64)
+        large = sums[1] + self.outputs @ np.maximum(sums[2:] + self.biases[:, None], 0)
+        return sums[0] + trust * (large - sums[0])
+
+
+@cache
+def default_rounds() -> list[Round]:
+    fields = Round.__struct_fields__
+    with np.load(WEIGHTS) as arrays:
+        return [Round(*(arrays[f"{field}-{n}"] for field in fields)) for n in range(len(arrays) // len(fields))]
+
+
+def softmax(spans: Array, scores: Array) -> Array:
+    """Over each span's options and a score of 0."""
     starts = borders(spans)
     groups = starts.cumsum() - 1
     peaks = np.maximum(np.maximum.reduceat(scores, np.flatnonzero(starts)), 0)
@@ -30,32 +51,26 @@ def chances(spans: Array, scores: Array) -> Array:
     return odds / (np.bincount(groups, odds) + np.exp(-peaks))[groups]
 
 
-class Ranker:
-    def __init__(self, weights: Weights) -> None:
-        self.rows = {name: row for row, name in enumerate(weights.features)}
-        self.matrix = np.array(list(weights.features.values())).T  # (1 + hidden, features)
-        self.biases, self.outputs = np.array(weights.biases)[:, None], np.array(weights.outputs)
+class Ranking:
+    def __init__(self, evidence: Evidence, references: References, subjects: Array, settled: Array) -> None:
+        """`settled` options are given links."""
+        meanings = Meanings(evidence)
+        self.evidence, self._settled = evidence, settled
+        self._coherence = Coherence(evidence, meanings, references, subjects)
+        alone = evidence.of_name() | evidence.of_words() | meanings.features()
+        for more in (of_phrase, of_text, of_sport, of_qualifier, of_rivals, of_pieces, of_titles):
+            alone |= more(evidence)
+        self.features = evidence.pooled(alone)
+        # The hidden layer has seen no common nouns.
+        self.trust = evidence.openness * ~(evidence.options.concept & ~evidence.reading.capital[evidence.first])
 
-    def rank(self, evidence: Evidence, anchors: tuple[Array, Array], open_options: Array) -> tuple[Array, Array]:
-        """Each option's probability, and the (features, options) behind it.
+    def guess(self, weights: Round) -> Array:
+        return np.where(self._settled, 1, softmax(self.evidence.of, weights.scores(self.features, self.trust)))
 
-        A first guess, from each mention alone, says what the other mentions mean.
-        """
-        features = np.zeros((len(self.rows), len(evidence.of)))
+    def consider(self, chances: Array) -> None:
+        self.features |= self._coherence.features(chances)
 
-        def guess(more: dict[str, Array]) -> Array:
-            for name, values in evidence.pooled(more).items():
-                features[self.rows[name]] = values
-            sums = self.matrix @ features
-            trust = (1 + evidence.openness) / 2  # the hidden layer was fitted on a large graph only
-            return chances(evidence.of, sums[0] + trust * (self.outputs @ np.tanh(sums[1:] + self.biases)))
-
-        alone = guess(
-            evidence.of_name() | evidence.of_words() | of_phrase(evidence) | of_text(evidence) | of_sport(evidence)
-        )
-        return guess(evidence.of_graph(alone * open_options, anchors)), features
-
-
-@cache
-def default_ranker() -> Ranker:
-    return Ranker(msgspec.json.decode(WEIGHTS.read_bytes(), type=Weights))
+    def chances(self, rounds: Sequence[Round]) -> Array:
+        for weights in rounds[:-1]:
+            self.consider(self.guess(weights))
+        return self.guess(rounds[-1])

@@ -18,6 +18,7 @@ from kgtoolkit.linking.words import (
     LETTER,
     LOWER,
     NEWLINE,
+    OTHER,
     PERIOD,
     QUOTE,
     SPACE,
@@ -52,6 +53,8 @@ class Reading:
         counts = sum(words.cases(table) for table in (lexicon, index.cases, lessons.cases) if table is not None)
         self.lower_counts, self.capital_counts = np.asarray(counts).T
         self.forenames = index.forenames[words.hashes * self.capital]
+        # A word that is often seen, but never as a forename, is no part of the person's name that follows it.
+        self.no_forename = (self.capital_counts >= 20) & (self.forenames == 0)
         self.stop = self.has(Role.STOP)
         self.common = self.stop | (self.lower_counts > 0.1 * self.capital_counts)
 
@@ -65,6 +68,7 @@ class Reading:
         self.acronym = acronym = self.capital & (words.flags & LOWER == 0) & (self.sizes > 1) & ~self.headline
         self.stop &= ~acronym
         quoted = self.gaps & (QUOTE | COMMA) == QUOTE | COMMA
+        quoted |= self.stop & (self.gaps & (HYPHEN | OTHER) > 0) & (self.gaps & SPACE > 0)  # after a dateline's dash
         self.capital_nouns = index.language.capitalises_nouns
         silent = self.opening | quoted | self.headline | self.capital_nouns
         self.telling = ~silent | acronym | (self.capital & (words.initials & UPPER == 0))  # its case tells what it is
@@ -108,6 +112,7 @@ class Reading:
         named, gaps = self.named, self.gaps
         tight = (self.words.gap_sizes[:-1] == 1) & (gaps & (HYPHEN | APOSTROPHE) > 0)
         linked = self.spaced | tight | self._dotted | (gaps | SPACE == AMPERSAND | SPACE)
+        linked |= before(self.has(Role.PARTICLE)) & (gaps == APOSTROPHE | SPACE)  # "de' Medici"
         # A nickname: William "Bill" Smith.
         nickname = (gaps == SPACE | QUOTE) & after(gaps == SPACE | QUOTE) & named & before(named) & after(named)
         linked |= nickname | before(nickname)
@@ -117,6 +122,7 @@ class Reading:
         )
         # A model's number ("Arvo 800"), but not a count, a score, a day or a year.
         closing = ~after(self.spaced) & after(gaps & (SPACE | NEWLINE) > 0) | after(self.spaced & self.stop)
+        closing |= after(self.spaced & named & self.common)  # "Arvo 6 Pro"
         closing[self.words.bounds[self.words.bounds > 0] - 1] = True
         model = self.number & (self.sizes <= 3) & self.spaced & before(named) & closing & ~after(self.month)
         coded = (self.words.flags & DIGIT > 0) & (self.words.initials & LOWER > 0) & self.spaced & before(named)

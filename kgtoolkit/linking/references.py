@@ -1,99 +1,91 @@
-"""Short forms that refer back to a name earlier in the same text: surnames, first or last words, and acronyms."""
+"""Short forms of a name that stands in full elsewhere in the same text: surnames, first or last words, acronyms."""
 
+from collections.abc import Iterator
+from enum import IntEnum
+
+import numpy as np
 from msgspec import Struct
 
-from kgtoolkit.documents import Candidate, Form
+from kgtoolkit.linking.arrays import Array, expand, pair
+from kgtoolkit.linking.indexing import Kind, is_fragment
 from kgtoolkit.linking.language import Role
+from kgtoolkit.linking.matching import Options
 from kgtoolkit.linking.reading import Reading
-from kgtoolkit.linking.words import COMMA, DIGIT
+from kgtoolkit.linking.spans import Spans
+from kgtoolkit.linking.words import chain_hashes
+
+_LONGEST = 8  # words
 
 
-class Choice(Struct):
-    """What has been decided about a span of words."""
-
-    first: int
-    last: int
-    key: int = -1
-    confidence: float = 0.0
-    form: Form = "unknown"
-    runners_up: tuple[Candidate, ...] = ()
-    person: bool = False
-    place: bool = False
-    inside: bool = False  # it lies in the place that is named next
-    established: bool = False  # the span is the very name of a well-known entity
-    tail: int = 0  # the code of the punctuation that ends the entity's name
+class Way(IntEnum):
+    ENDING = 0  # "Dylan" after "Bob Dylan"
+    BEGINNING = 1  # "Hestry" after "Hestry Audio"
+    MIDDLE = 2
+    ACRONYM = 3
+    REPEAT = 4  # the very words of a given link
 
 
-class References:
-    """The names of one text so far, by the short forms that each may take."""
+class References(Struct, frozen=True):
+    """For each way, a span refers to the latest full name before it, and to the first in its text."""
 
-    def __init__(self, reading: Reading) -> None:
-        self.reading = reading
-        self.surnames: dict[bytes, Choice] = {}
-        self.repeats: dict[bytes, Choice] = {}
-        self.parts: dict[bytes, Choice] = {}
-        self.acronyms: dict[str, Choice] = {}
+    spans: Array
+    sources: Array
+    ways: Array
+    latest: Array
 
-    def follow(self, choice: Choice) -> None:
-        """Points the choice at the latest name that it shortens, if there is one."""
-        if choice.form in ("concept", "demonym"):
-            return
-        spelling = self._spelling(choice.first, choice.last)
-        earlier = None if choice.form == "given" else self._antecedent(choice, spelling)
-        if earlier is None:
-            self._remember(choice, spelling)
-            return
-        same = self._spelling(earlier.first, earlier.last) == spelling
-        choice.key, choice.confidence, choice.runners_up = earlier.key, earlier.confidence, earlier.runners_up
-        choice.form, choice.person, choice.tail = "name" if same else "short", earlier.person, earlier.tail * same
 
-    def _spelling(self, first: int, last: int) -> bytes:
-        return self.reading.words.hashes[first:last].tobytes()
+def _short_forms(reading: Reading, spans: Spans, given: Array) -> Iterator[tuple[Way, Array, Array]]:
+    """(way, spans, the hash of a short form of each)."""
+    words, sizes = reading.words, spans.last - spans.first
+    yield Way.REPEAT, given, words.span_hashes(spans.first[given], spans.last[given])
+    # A name in pieces is stood for by its first piece, or by its last for its ending.
+    runs = np.flatnonzero((spans.first == spans.start) & (spans.last < spans.end))
+    long = np.flatnonzero((sizes > 1) & (sizes <= _LONGEST) & reading.capital[spans.first])
+    first, last = np.append(spans.first[long], spans.start[runs]), np.append(spans.last[long], spans.end[runs])
+    closers = np.append(long, spans.first.searchsorted(spans.end[runs]) - 1)
+    long = np.append(long, runs)
+    for counted in (reading.capital & ~reading.has(Role.ARTICLE), ~reading.number):
+        yield Way.ACRONYM, long, words.initials_hashes(first, last, counted)
+    last = last - (reading.has(Role.SUFFIX)[last - 1] & (last - first > 2))
+    owners, cuts = expand(first + 1, last)
+    yield Way.ENDING, closers[owners], words.span_hashes(cuts, last[owners])
+    yield Way.BEGINNING, long[owners], words.span_hashes(first[owners], cuts)
+    owners, middles = expand(first + 1, last - 1)
+    yield Way.MIDDLE, long[owners], words.hashes[middles]
+    longer = last - first > 2
+    yield Way.ENDING, closers[longer], chain_hashes(words.hashes[first[longer]], words.hashes[last[longer] - 1])
 
-    def _antecedent(self, choice: Choice, spelling: bytes) -> Choice | None:
-        reading, first = self.reading, choice.first
-        if (written := reading.words.spelling(first, choice.last)).isupper():
-            earlier = self.acronyms.get(written.replace(".", ""))
-            if earlier and (earlier.last == first or not choice.established):
-                return earlier
-        if earlier := self.surnames.get(spelling):
-            place = reading.spaced[first] and reading.roles[first - 1] & Role.BEFORE_PLACE
-            # "George Washington never lived in Washington."
-            rival = not choice.person and choice.key >= 0 and (place or choice.established and earlier.key < 0)
-            if not rival and (earlier.key >= 0 or choice.key < 0 or choice.last - first == 1):
-                return earlier
-        if earlier := self.repeats.get(spelling):
-            doubtful = choice.confidence < 0.85 if earlier.key < 0 else not choice.established
-            if earlier.form == "given" or doubtful:
-                return earlier
-        if (earlier := self.parts.get(spelling)) and reading.capital[first]:
-            forename = earlier.person and not choice.established
-            if choice.key < 0 or choice.person or forename or (earlier.key >= 0 and choice.confidence < 0.9):
-                return earlier
-        return None
 
-    def _remember(self, choice: Choice, spelling: bytes) -> None:
-        reading, first, last = self.reading, choice.first, choice.last
-        roles, common = reading.roles, reading.common
-        if choice.confidence > 0.7 or (choice.key < 0 and reading.named[first] and not common[first]):
-            self.repeats[spelling] = choice
-        if last - first < 2 or not reading.capital[first]:
-            return
-        end = last - 1 if last - first > 2 and roles[last - 1] & Role.SUFFIX else last
-        plain = not (roles[first:end] & (Role.CONNECTOR | Role.ARTICLE)).any()
-        ordinary = reading.lower_counts[end - 1] >= 20 and common[end - 1]
-        personal = not ordinary or (reading.forenames[first] >= 5 and not roles[end - 1] & Role.GENERIC)
-        if choice.person or (choice.key < 0 and plain and personal and not reading.number[end - 1]):
-            for start in range(max(first + 1, end - 3), end):
-                self.surnames[self._spelling(start, end)] = choice
-            self.parts[spelling[:8]] = choice
-            for word in range(first + 1, end - 1):  # a middle name, or the first of two surnames
-                self.parts.setdefault(self._spelling(word, word + 1), choice)
-        elif choice.key >= 0 and plain and not (reading.words.flags[first + 1 : end] & DIGIT).any():
-            if not common[first]:
-                self.parts.setdefault(spelling[:8], choice)  # "Hestry" for Hestry Audio
-            if not ordinary and not reading.gaps[first + 1 : end].max() & COMMA:
-                self.parts.setdefault(self._spelling(end - 1, end), choice)  # "Sabres" for the Buffalo Sabres
-        if not choice.person:
-            initials = [reading.words.text[start] for start in reading.words.starts[first:last].tolist()]
-            self.acronyms["".join(initials).upper()] = self.acronyms["".join(filter(str.isupper, initials))] = choice
+def find_references(reading: Reading, spans: Spans, given: Array) -> References:
+    """`given` are the numbers of the spans whose entity is settled."""
+    forms = list(_short_forms(reading, spans, given))
+    ways = np.concatenate([np.full(len(sources), way) for way, sources, _ in forms])
+    sources, hashes = (np.concatenate([form[column] for form in forms]) for column in (1, 2))
+    texts = reading.words.owners[spans.first].astype(np.uint64)
+    own = reading.words.span_hashes(spans.first, spans.last) ^ texts
+    spellings = np.unique(np.append(own, hashes ^ texts[sources]), return_inverse=True)[1]
+    offers = np.sort(pair(spellings[len(own) :] * len(Way) + ways, sources))
+
+    askers, ways = np.divmod(np.arange(len(own) * len(Way)), len(Way))
+    start = spans.first[askers]
+    asked = np.where(ways == Way.ACRONYM, reading.acronym[start], reading.capital[start] | reading.sloppy[start])
+    asked = (asked | (ways == Way.REPEAT)) & (spans.end - spans.start == spans.last - spans.first)[askers]
+    groups = spellings[askers] * len(Way) + ways
+    low, here, high = (offers.searchsorted(code) for code in (groups << 32, pair(groups, askers), (groups + 1) << 32))
+    before = np.flatnonzero(asked & (here > low))
+    earliest = np.flatnonzero(asked & (high > low) & (here != low + 1))
+    rows, places = np.append(before, earliest), np.append(here[before] - 1, low[earliest])
+    return References(askers[rows], offers[places] & 0xFFFFFFFF, ways[rows], np.arange(len(rows)) < len(before))
+
+
+def echoes(spans: Spans, references: References) -> Options:
+    """The options of each full name, as options of its short forms."""
+    options, sources = spans.options, references.sources
+    rows, places = expand(options.spans.searchsorted(sources), options.spans.searchsorted(sources, side="right"))
+    kinds = options.names["kind"][places]
+    whole = ~options.concept[places] & (kinds != Kind.DEMONYM) & ~is_fragment(kinds)
+    whole &= (spans.last - spans.first > 1)[sources[rows]] | (references.ways[rows] == Way.REPEAT)
+    found = options.take(places[whole], references.spans[rows[whole]])
+    found.names["kind"] = Kind.ECHO
+    found.names["tail"] *= references.ways[rows[whole]] == Way.REPEAT
+    return found

@@ -4,21 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
-from kgtoolkit.kg.arrays import find
-from kgtoolkit.linking.arrays import Array, expand, pair
+from kgtoolkit.linking.arrays import Array, expand
 from kgtoolkit.linking.index import NameIndex
-from kgtoolkit.linking.indexing import Kind, Trait
+from kgtoolkit.linking.indexing import Kind, Trait, is_fragment
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.lessons import Lessons
 from kgtoolkit.linking.matching import Options, match
 from kgtoolkit.linking.reading import Reading, before
-from kgtoolkit.linking.variants import derived, elided, padded, plural
+from kgtoolkit.linking.variants import GUESSES
 from kgtoolkit.linking.words import APOSTROPHE, COMMA, SPACE
 
 Range = tuple[int, int]
 
-_NAME, _FULL_NAME, _PERSON, _DEMONYM, _REGION, _FAMOUS = (1 << n for n in range(6))
+_NAME, _FULL_NAME, _PERSON, _DEMONYM, _REGION, _FAMOUS, _FRAGMENT, _PUBLIC = (1 << n for n in range(8))
 _LONGEST_RUN = 12  # words; a longer one is a list or a heading, and is not searched for parts
 
 
@@ -28,39 +28,71 @@ class Spans(Struct, frozen=True):
     first: Array
     last: Array
     whole: Array  # where the matched name ends: past `last` for the "Paris" of "Paris, Texas"
+    start: Array  # with `end`, the unknown name that it is a piece of, or else its own range
+    end: Array
     options: Options
 
 
 def find_spans(reading: Reading, index: NameIndex, lessons: Lessons, fixed: Sequence[Range], concepts: bool) -> Spans:
     """`fixed` ranges are mentions whatever they hold; they do not overlap."""
-    first, last, options = match(reading, index, lessons)
-    chooser = _Chooser(reading, first, last, options)
+    first, last, matched = match(reading, index, lessons)
+    chooser = _Chooser(reading, first, last, matched)
     chooser.choose(fixed, concepts)
-    chosen = np.array(sorted(chooser.chosen), np.int64).reshape(-1, 4)
-    first, last, whole, matches = chosen.T
-    spans, positions = expand(options.spans.searchsorted(matches), options.spans.searchsorted(matches, side="right"))
-    options = options.take(positions, spans)
+    first, last, whole, matches = np.array(sorted(chooser.chosen), np.int64).reshape(-1, 4).T
+    options = _with_variants(reading, index, first, last, _options_of(matched, matches))
+
+    unknown = (np.bincount(options.spans, minlength=len(first)) == 0) & (last - first > 1)
+    unknown = np.flatnonzero(unknown & (last - first <= _LONGEST_RUN) & ~np.isin(first, [start for start, _ in fixed]))
+    runs = zip(unknown.tolist(), first[unknown].tolist(), last[unknown].tolist(), strict=True)
+    pieces = [(run, *piece) for run, start, end in runs for piece in chooser.pieces(start, end)]
+    owners, starts, ends, matches = np.array(pieces, np.int64).reshape(-1, 4).T
+    kept = np.flatnonzero(~np.isin(np.arange(len(first)), owners))
+    columns = (first, starts), (last, ends), (whole, ends), (first, first[owners]), (last, last[owners])
+    order = np.append(first[kept], starts).argsort()
+    new_first, new_last, whole, start, end = (np.append(old[kept], new)[order] for old, new in columns)
+    split = _options_of(matched, matches)
+    options = replace(options, spans=new_first.searchsorted(first[options.spans]))
+    return Spans(
+        new_first,
+        new_last,
+        whole,
+        start,
+        end,
+        options + replace(split, spans=new_first.searchsorted(starts[split.spans])),
+    )
+
+
+def _options_of(matched: Options, matches: Array) -> Options:
+    spans, positions = expand(matched.spans.searchsorted(matches), matched.spans.searchsorted(matches, side="right"))
+    return matched.take(positions, spans)
+
+
+def _with_variants(reading: Reading, index: NameIndex, first: Array, last: Array, options: Options) -> Options:
     # "European" is an adjective of Europe, even though it is also a part of some other name.
-    unmatched = np.flatnonzero(np.bincount(spans, options.names["kind"] <= Kind.ALIAS, len(first)) == 0)
-    unmatched = unmatched[(matches[unmatched] < 0) | reading.capital[first[unmatched]]]
-    for guess in (elided, derived, padded, plural):
-        if len(unmatched):
-            found = guess(reading, index, unmatched, first[unmatched], last[unmatched])
-            known = np.sort(pair(options.spans, options.names["key"]))
-            new = np.flatnonzero(find(known, pair(found.spans, found.names["key"])) < 0)
-            found = found.take(new, found.spans[new])
-            options, unmatched = options + found, unmatched[find(found.spans, unmatched) < 0]
-    return Spans(first, last, whole, options)
+    spelt = (options.names["kind"] == Kind.DEMONYM) | (options.names["kind"] == Kind.LABEL) & ~options.concept
+    unmatched = np.flatnonzero((np.bincount(options.spans, spelt, len(first)) == 0) & reading.capital[first])
+    guesses = (guess(reading, index, unmatched, first[unmatched], last[unmatched]) for guess in GUESSES)
+    return sum(guesses, options) if len(unmatched) else options
 
 
 class _Chooser:
     def __init__(self, reading: Reading, first: Array, last: Array, options: Options) -> None:
-        kind, name = options.names["kind"], ~options.concept
-        full = name & ~np.isin(kind, (Kind.CLIPPED, Kind.SURNAME, Kind.FORENAME))
-        person = options.has(Trait.PERSON)
-        sorts = _NAME * name + _FULL_NAME * full + _PERSON * person + _DEMONYM * (kind == Kind.DEMONYM)
+        kind, person = options.names["kind"], options.has(Trait.PERSON)
+        fragment = is_fragment(kind) & ~person
+        name = ~options.concept & ~fragment
+        full = name & ~is_fragment(kind) & (kind != Kind.CLIPPED)
+        sorts = (
+            _FRAGMENT * fragment
+            + _NAME * name
+            + _FULL_NAME * full
+            + _PERSON * person
+            + _DEMONYM * (kind == Kind.DEMONYM)
+        )
         region = name & ~person & ((kind == Kind.LABEL) | options.has(Trait.NATION))
         sorts += _REGION * region + _FAMOUS * (full & (options.entities["uses"] >= 10))
+        long = (last - first > 1)[options.spans] & (kind <= Kind.TRIMMED)
+        known = (name & ~is_fragment(kind) & (options.entities["uses"] >= 10)) | (full & long) | (kind == Kind.DEMONYM)
+        sorts += _PUBLIC * (known & options.has(Trait.WIKIDATA))
         matches, starts = np.unique(options.spans, return_index=True)
         sorts = np.bitwise_or.reduceat(sorts, starts)
         order = np.lexsort((first[matches], first[matches] - last[matches]))  # longest first
@@ -89,8 +121,8 @@ class _Chooser:
             self.joined[first] = self.joined[last] = False
         self._join_connectors()
         for (first, last), (_, sort) in self.matches.items():
-            whole = sort & _NAME and not self.joined[first] and not self.joined[last]
-            if whole and self._free(first, last) and not self._titled(first, last):
+            whole = sort & (_NAME | _FRAGMENT * (last - first > 2)) and not self.joined[first] and not self.joined[last]
+            if whole and self._free(first, last) and not self._titled(first, last) and not self._led_in(first, last):
                 self._take(first, self._before_qualifier(first, last), (first, last))
         for first, last in self._runs():
             for part in self._parts(first, last) if last - first <= _LONGEST_RUN else [(first, last)]:
@@ -148,7 +180,7 @@ class _Chooser:
         """The mentions in a run of capitalised words: the run itself, unless it is clearly several things."""
         if self._titled(first, last):
             return [(first + 1, last)]
-        if self._sort(first, last) & _NAME:
+        if self._sort(first, last) & (_NAME | _FRAGMENT * (last - first == 1)):
             return [(first, last)]
         if self._says_nothing(first, last):
             return []
@@ -174,6 +206,29 @@ class _Chooser:
             rest & _PERSON and rest & _FULL_NAME and self._sort(first, last) & _PERSON and self.joined[first + 1]
         )
 
+    def _led_in(self, first: int, last: int) -> bool:
+        """Whether a stop word has its capital only from opening a sentence: "In America", "The Republicans"."""
+        if last - first < 2 or not self.roles[first] & Role.STOP or self.reading.telling[first]:
+            return False
+        return bool(self._sort(first + 1, last) & (_NAME if self.roles[first] & Role.ARTICLE else _FAMOUS))
+
+    def pieces(self, first: int, last: int) -> list[tuple[int, int, int]]:
+        """(first, last, match) of the well-known names in an unknown one and of the rest, or nothing if it has none."""
+        if self.common[first] and self.roles[first + 1] & Role.CONNECTOR:  # "Bank of Erewhon"
+            return []
+        pieces, start, rest = [], first, first
+        while start < last:
+            end = next((end for end in range(last, start, -1) if self._sort(start, end) & _PUBLIC), start)
+            if end > start:
+                pieces += [*self._remainder(rest, start), (start, end, self.matches[start, end][0])]
+                rest = end
+            start = max(end, start + 1)
+        return pieces + self._remainder(rest, last) if pieces else []
+
+    def _remainder(self, first: int, last: int) -> list[tuple[int, int, int]]:
+        named = [word for word in range(first, last) if self.reading.named[word]]
+        return [(named[0], named[-1] + 1, -1)] if named else []
+
     def _says_nothing(self, first: int, last: int) -> bool:
         """A title, an honour, a letter, or one ordinary word with a capital."""
         if self.roles[last - 1] & (Role.TITLE | Role.HONOUR) and all(self.common[first : last - 1]):
@@ -188,12 +243,14 @@ class _Chooser:
             return not inside_name and bool(sort & _PERSON or not self.common[last - 1])
         full_name = last - cut > 1 and sort & _PERSON and sort & _FULL_NAME
         described = self.reading.lower_counts[cut - 1] > self.reading.capital_counts[cut - 1] / 2
+        described |= self.reading.no_forename[cut - 1] and not self.roles[cut - 1] & Role.PARTICLE
         return bool(full_name and (described or self.reading.capital_nouns or self._sort(first, cut) & _DEMONYM))
 
     def _leading(self, first: int, last: int) -> list[Range]:
         """The name in "British Prime Minister" or "Former Apple Chief Executive"."""
+        whole = bool(self._sort(first, last) & (_DEMONYM | _PUBLIC) and not self.roles[last - 1] & Role.TITLE)
         for start in range(first, last):
-            for end in range(last - 1 + bool(self._sort(first, last) & _DEMONYM), start, -1):
+            for end in range(last - 1 + whole, start, -1):
                 if self._sort(start, end) & _FULL_NAME and not (end - start == 1 and self.common[start]):
                     return [(start, end)] if all(self.common[end : last - 1]) else []
             if not self.common[start]:

@@ -2,17 +2,19 @@
 
 import numpy as np
 
-from kgtoolkit.linking.arrays import Array, borders, expand, pair
+from kgtoolkit.kg.arrays import find
+from kgtoolkit.linking.arrays import Array, expand
 from kgtoolkit.linking.index import NameIndex
 from kgtoolkit.linking.indexing import Kind, Trait, fame
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.matching import Options, places
 from kgtoolkit.linking.reading import Reading
-from kgtoolkit.linking.words import chain_hashes, name_hashes, short
+from kgtoolkit.linking.words import UPPER, chain_hashes, name_hashes, short, within
+
+_BIOGRAPHY = 20  # words; a shorter text has too little to tell relatives apart by
 
 
 def _options(spans: Array, names: Array, entities: Array, kept: Array) -> Options:
-    kept = kept[np.unique(pair(spans[kept], names["key"][kept]), return_index=True)[1]]
     return Options(spans, names, entities, np.zeros(len(names), bool)).take(kept, spans[kept])
 
 
@@ -44,7 +46,7 @@ def plural(reading: Reading, index: NameIndex, spans: Array, first: Array, last:
     written = map(reading.words.spelling, first[asked].tolist(), last[asked].tolist())
     found, names = index.bearers(name_hashes([name[:-1] if name[-1] == "s" else f"{name}s" for name in written]))
     entities = index.entities(names["key"])
-    fits = (entities["traits"] & (Trait.PERSON | Trait.COMMON | Trait.WORK) == 0) & (names["kind"] <= Kind.ALIAS)
+    fits = (entities["traits"] & (Trait.PERSON | Trait.COMMON | Trait.WORK) == 0) & (names["kind"] <= Kind.OPENING)
     fits &= ((last - first)[asked][found] > 1) | (entities["uses"] >= 5)
     names["kind"], names["tail"] = Kind.PADDED, 0
     return _options(
@@ -53,24 +55,18 @@ def plural(reading: Reading, index: NameIndex, spans: Array, first: Array, last:
 
 
 def derived(reading: Reading, index: NameIndex, spans: Array, first: Array, last: Array) -> Options:
-    """Well-known places that these spans are regular adjectives of: "Bavarian", "Bostonians"."""
+    """Well-known things that these spans are regular adjectives of: "Bavarian", "Bostonians", "Methodist"."""
     owners, sources = [], []
-    for span, start, end in zip(spans.tolist(), first.tolist(), last.tolist(), strict=True):
-        if (
-            end - start <= 2
-            and reading.sizes[end - 1] >= 5
-            and (written := reading.words.spelling(start, end))[-1] in "nsei"
-        ):
-            for ending, replacements in index.language.endings.items():
-                if written.endswith(ending):
-                    sources += [written.removesuffix(ending) + replacement for replacement in replacements]
-                    owners += [span] * len(replacements)
-    found, names = places(index, name_hashes(sources))
-    spans, entities = np.array(owners, np.int64)[found], index.entities(names["key"])
-    kept = np.flatnonzero(entities["uses"] >= min(20, index.size // 5000))
-    kept = kept[np.lexsort((-fame(entities[kept]), spans[kept]))]
-    kept = kept[borders(spans[kept])]
-    return _options(spans, names, entities, kept)
+    asked = (last - first <= 2) & (reading.sizes[last - 1] >= 5)
+    for span, start, end in zip(spans[asked].tolist(), first[asked].tolist(), last[asked].tolist(), strict=True):
+        found = index.language.sources(reading.words.spelling(start, end))
+        sources += found
+        owners += [span] * len(found)
+    rows, names = places(index, name_hashes(sources))
+    spans, entities = np.array(owners, np.int64)[rows], index.entities(names["key"])
+    kept = np.flatnonzero(entities["uses"] >= min(3, index.size // 5000))
+    names["kind"] = Kind.DERIVED
+    return _options(spans, names, entities, kept[np.lexsort((-fame(entities[kept]), spans[kept]))])
 
 
 def elided(reading: Reading, index: NameIndex, spans: Array, first: Array, last: Array) -> Options:
@@ -91,8 +87,42 @@ def elided(reading: Reading, index: NameIndex, spans: Array, first: Array, last:
     variants, rows = np.divmod(found, max(len(owners), 1))
     owners, entities = owners[rows], index.entities(names["key"])
     kept = (entities["traits"] & Trait.PERSON.value > 0) & (names["kind"] <= Kind.TRIMMED)
-    # "John Smith Academy" is not John Smith, nor "Former Bob Dylan" a longer name of his.
+    # "John Smith Academy" is not John Smith, nor "Republican John Smith" a longer name of his.
     ordinary = reading.lower_counts > reading.capital_counts / 4
-    kept &= ~((variants == 1) & ordinary[first[owners]]) & ~((variants == 2) & ordinary[last[owners] - 1])
+    kept &= ~((variants == 1) & (ordinary | reading.no_forename)[first[owners]]) & ~(
+        (variants == 2) & ordinary[last[owners] - 1]
+    )
     names["kind"] = Kind.ELIDED
     return _options(spans[owners], names, entities, np.flatnonzero(kept))
+
+
+def formal(reading: Reading, index: NameIndex, spans: Array, first: Array, last: Array) -> Options:
+    """People who go by the first word alone, or by the last with another forename, of a long name that opens a text."""
+    words = reading.words
+    texts = words.owners[first]
+    asked = (first - words.bounds[texts] <= 1) & (last - first >= 3) & (np.diff(words.bounds)[texts] > _BIOGRAPHY)
+    spans, first, last = spans[asked], first[asked], last[asked]
+    last = last - reading.has(Role.SUFFIX)[last - 1]
+    found, names = index.bearers(np.append(words.hashes[first], words.hashes[last - 1]))
+    entities = index.entities(names["key"])
+    kept = (entities["traits"] & Trait.PERSON.value > 0) & (names["kind"] <= Kind.SURNAME)
+    kept &= (found >= len(spans)) | (names["kind"] == Kind.LABEL)
+    names["kind"], names["tail"] = Kind.FORMAL, 0
+    return _options(np.tile(spans, 2)[found], names, entities, np.flatnonzero(kept))
+
+
+def respelt(reading: Reading, index: NameIndex, spans: Array, first: Array, last: Array) -> Options:
+    """Names that these spans spell another way: "U.N." for "UN", and "St. Thomas" for "Saint Thomas"."""
+    words, long = reading.words, last - first > 1
+    dotted = long & (within(reading.sizes > 1, first, last) == 0)
+    others = index.language.spellings
+    rows = find(others.codes, words.hashes[first])
+    other = long & (rows >= 0)
+    led = words.span_hashes(first[other], last[other]) - words.hashes[first[other]] + others.rows[rows[other]]
+    found, names = index.bearers(np.append(words.initials_hashes(first[dotted], last[dotted], reading.capital), led))
+    names["tail"] = 0
+    spans = np.append(spans[dotted], spans[other])[found]
+    return _options(spans, names, index.entities(names["key"]), np.flatnonzero(names["flags"] & UPPER > 0))
+
+
+GUESSES = (elided, derived, padded, plural, formal, respelt)

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kgtoolkit.linking.arrays import Array, Table, borders
+from kgtoolkit.linking.arrays import Array, Table, borders, expand
 
 SPACE, NEWLINE, BREAK, HYPHEN, PERIOD, COMMA, APOSTROPHE, AMPERSAND, QUOTE, BRACKET, OTHER = (1 << n for n in range(11))
 ACCENT, DIGIT, LOWER, UPPER, UNCASED = (1 << n for n in range(11, 16))
@@ -137,6 +137,15 @@ class Words:
     def span_hashes(self, first: Array, last: Array) -> Array:
         sums, inverses = self._running_hashes
         return (sums[last] - sums[first]) * inverses[first]
+
+    def initials_hashes(self, first: Array, last: Array, counted: Array) -> Array:
+        """The hash of the word that the initials of each span's counted words spell."""
+        spans, places = expand(first, last)
+        spans, places = spans[counted[places]], places[counted[places]]
+        powers = _LETTER_POWERS.take(np.arange(len(spans)) - spans.searchsorted(spans), mode="wrap")
+        sums = np.zeros(len(first), np.uint64)
+        np.add.at(sums, spans, _VALUES.take(self.characters[self.starts[places]]) * powers)
+        return _scramble(sums)
 
     def span_flags(self, first: Array, last: Array) -> Array:
         """The flags of all characters within each span."""

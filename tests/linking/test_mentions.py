@@ -37,6 +37,9 @@ CASES = {
     "Orla Dylan sang. Dylan left.": [("Orla Dylan", None), ("Dylan", None)],
     "She joined the Duluth Rowing Society.": [("Duluth Rowing Society", None)],
     "She joined the Bank of Duluth.": [("Bank of Duluth", None)],
+    "In France it rains.": [("France", "Q142")],
+    "Dylan sang. Bob Dylan left.": [("Dylan", "Q392"), DYLAN],
+    "She joined the Paris Rowing Society.": [("Paris Rowing Society", None)],
     "He met Bob. Dylan Orvane did not.": [("Bob", None), ("Dylan Orvane", None)],
     "": [],
     "…": [],
@@ -81,6 +84,38 @@ def test_a_town_s_name_is_its_team_s_in_a_match_report(ingested, found):
     assert found(workspace, "He was born in Orwick.") == [("Orwick", "Q1")]
 
 
+def test_a_phrase_that_is_an_alias_holds_its_country(ingested, found):
+    france = ("France", "country in Europe", [], {"P1549": "French"})
+    workspace = ingested({"Q1": ("Lyon", "city", ["Lyon, France"], {}), "Q2": france})
+    assert found(workspace, "He left Lyon, France.") == [("Lyon", "Q1"), ("France", "Q2")]
+    assert found(workspace, "He left Lyon, France.", phrases=True) == [("Lyon, France", "Q1")]
+
+
+def test_a_well_known_name_s_fragments_and_initials_are_candidates(ingested):
+    players = {f"Q{n}": (f"Player {n}", "", [], {"P54": "Q1", "P118": "Q2"}) for n in range(3, 90)}
+    names = {"Q1": ("Orwick Tigers", "football team", [], {}), "Q2": ("Hestry Football League", "league", [], {})}
+    text = "The Tigers won the HFL, and he scored a goal for Orwick in the cup match."
+    [mentions] = ingested(players | names).linker.link([Document("1", text)])
+    assert [(mention.text, mention.candidates()[0].entity) for mention in mentions] == [
+        ("Tigers", "Q1"),
+        ("HFL", "Q2"),
+        ("Orwick", "Q1"),
+    ]
+
+
+def test_a_name_may_be_spelt_with_or_without_its_abbreviations(ingested, found):
+    workspace = ingested({"Q1": ("Saint Orwick", "town", [], {}), "Q2": ("Hestry League", "league", ["HFL"], {})})
+    assert found(workspace, "He left St. Orwick for the H.F.L. then.") == [("St. Orwick", "Q1"), ("H.F.L.", "Q2")]
+
+
+def test_in_a_large_graph_a_known_name_may_stand_beside_an_unknown_one(ingested, found, monkeypatch):
+    monkeypatch.setattr("kgtoolkit.linking.features._OPEN_WORLD", 1)
+    people = {f"Q{n}": (f"Bob Hestry{n}", "", [], {"P31": "Q5", "P27": "Q16"}) for n in range(100, 600)}
+    workspace = ingested(people | {"Q16": ("Canada", "country", [], {"P1549": "Canadian"})})
+    assert found(workspace, "He lost to the Canadian Bob Orvane.") == [("Canadian", "Q16"), ("Bob Orvane", None)]
+    assert found(workspace, "He joined the Bank of Canada.") == [("Bank of Canada", None)]
+
+
 def test_a_name_may_be_in_the_other_number(ingested, found):
     workspace = ingested({"Q1": ("Orwick Awards", "film awards", [], {})})
     assert found(workspace, "She won an Orwick Award.") == [("Orwick Award", "Q1")]
@@ -100,6 +135,7 @@ def test_a_graph_of_plain_names(tmp_path, found):
     workspace.ingest(tmp_path / "graph.csv")
     assert found(workspace, "The X200 and the X200 Pro.") == [("X200", "X200"), ("X200 Pro", None)]
     assert found(workspace, "The Arvo 5 Pro beats the Arvo 6.") == [("Arvo 5 Pro", "Arvo 5 Pro"), ("Arvo 6", None)]
+    assert found(workspace, "The Arvo 6 Pro is new.") == [("Arvo 6 Pro", None)]
     assert found(workspace, "Hestry Audio grew, and Hestry hired.")[1] == ("Hestry", "Hestry Audio")
     assert found(workspace, "Warfarin is a brand? Take warfarin.") == [
         ("Warfarin", "warfarin"),
