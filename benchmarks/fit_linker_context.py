@@ -1,7 +1,8 @@
-"""Fits the English word tables of the linker: letter-case counts, and vectors that match contexts to descriptions.
+"""Fits the English word tables of the linker: letter-case counts, meanings, and context vectors.
 
-Its examples are the mentions that the ranker is sure of, and hyperlinks. Each vector is a linear map of MiniLM's
-encoding of the word, so that a rare word behaves like its synonyms, plus a term of its own if the word is frequent.
+The context vectors match the words around a name to those that describe its entity. Their examples are the mentions
+that the ranker is sure of, and given links. Each vector is a linear map of MiniLM's encoding of the word, so that a
+rare word behaves like its synonyms, plus a term of its own if the word is frequent.
 """
 
 import re
@@ -17,12 +18,14 @@ from kgtoolkit.kg.arrays import find
 from kgtoolkit.linking import context
 from kgtoolkit.linking.arrays import Array, Table, expand, pair
 from kgtoolkit.linking.batch import Batch
+from kgtoolkit.linking.language import stop_words
 from kgtoolkit.linking.lessons import Lessons
 from kgtoolkit.linking.linker import Linker
 from kgtoolkit.linking.words import Words, name_hashes, short
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 NEAR, FAR = 16, 16  # dimensions for the words beside a mention, and for its passage's topic
+MEANING, MEANINGS = 64, 30_000  # dimensions, and words beyond the encoder's own
 WORDS, EPOCHS, STEP = 14_000, 7, 512
 CUE_WORDS = [5000, 2500, 1000, 5000, 2500, 1000, 500]  # the most frequent words that have a vector in each place
 
@@ -33,11 +36,8 @@ def case_counts(documents: Sequence[Document]) -> Table:
     return Table(counts.codes[kept], counts.rows[kept].clip(0, 0xFFFF).astype(np.uint16))
 
 
-def word_vectors(linker: Linker, documents: Sequence[Document]) -> tuple[Array, torch.Tensor]:
-    """The codes of the most frequent lower-case words, in that order, and their whitened encodings."""
-    descriptions = [text or "" for batch in linker.store.scan_entities() for text in batch["description"].to_pylist()]
-    counts = Counter(re.findall(r"\b[a-z]{2,}\b|\b[as]\b", " ".join([*descriptions, *(d.text for d in documents)])))
-    words = [word for word, _ in counts.most_common(WORDS)]
+def _encode(words: Sequence[str]) -> torch.Tensor:
+    """Centred encodings of unit length."""
     tokenizer, model = AutoTokenizer.from_pretrained(ENCODER), AutoModel.from_pretrained(ENCODER)
     encodings = []
     with torch.no_grad():
@@ -46,9 +46,35 @@ def word_vectors(linker: Linker, documents: Sequence[Document]) -> tuple[Array, 
             mask = inputs["attention_mask"][..., None]
             encodings.append((model(**inputs).last_hidden_state * mask).sum(1) / mask.sum(1))
     vectors = torch.nn.functional.normalize(torch.cat(encodings))
-    vectors = vectors - vectors.mean(0)
+    return vectors - vectors.mean(0)
+
+
+def _all_text(linker: Linker, documents: Sequence[Document], *columns: str) -> str:
+    own = [text or "" for batch in linker.store.scan_entities() for name in columns for text in batch[name].to_pylist()]
+    return " ".join(own + [document.text for document in documents])
+
+
+def word_vectors(linker: Linker, documents: Sequence[Document]) -> tuple[Array, torch.Tensor]:
+    """The codes of the most frequent lower-case words, in that order, and their whitened encodings."""
+    counts = Counter(re.findall(r"\b[a-z]{2,}\b|\b[as]\b", _all_text(linker, documents, "description")))
+    words = [word for word, _ in counts.most_common(WORDS)]
+    vectors = _encode(words)
     vectors = vectors @ torch.linalg.svd(vectors, full_matrices=False).Vh[:160].T
     return short(name_hashes(words)).astype(np.int64), vectors / vectors.std() / 8
+
+
+def meanings(linker: Linker, documents: Sequence[Document]) -> Table:
+    """A short vector for each frequent word, names included. The more frequent the word, the less it weighs."""
+    counts = Counter(re.findall(r"[^\W\d_]{2,}", _all_text(linker, documents, "label", "description").lower()))
+    known = {word for word in AutoTokenizer.from_pretrained(ENCODER).vocab if re.fullmatch("[a-z]{2,}", word)}
+    words = sorted(
+        (known | dict(counts.most_common(MEANINGS)).keys()) - set(stop_words("en")), key=lambda w: (len(w), w)
+    )
+    _, sizes, axes = torch.linalg.svd(vectors := _encode(words), full_matrices=False)
+    vectors = torch.nn.functional.normalize(vectors @ axes[:MEANING].T / sizes[:MEANING].sqrt()).numpy()
+    weights = 1 / (1 + 1000 * np.array([counts[word] for word in words]) / counts.total())
+    codes, rows = np.unique(short(name_hashes(words)).astype(np.int64), return_index=True)
+    return Table(codes, (60 * vectors * weights[:, None])[rows].round().astype(np.int8))
 
 
 def padded(owners: Array, codes: Array, count: int, width: int) -> Array:
@@ -63,7 +89,6 @@ def examples(linker: Linker, documents: Sequence[Document]) -> list[Array]:
     parts = []
     for start in range(0, len(documents), 200):
         batch = Batch(documents[start : start + 200], linker.store, index, Lessons(), concepts=False)
-        batch.mentions()
         sure = [
             c
             for c in batch.choices

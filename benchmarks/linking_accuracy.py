@@ -6,7 +6,7 @@ python benchmarks/linking_accuracy.py ../shared/data
 import runpy
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections import defaultdict
 from pathlib import Path
 
 import linking_data
@@ -16,58 +16,41 @@ from kgtoolkit import Document
 from kgtoolkit.linking.linker import Linker
 
 
-def as_gold(linker: Linker, documents: Sequence[Document]) -> list[dict]:
-    """Labelled sentences in the form that `grade.py` takes."""
-    return [
-        {
-            "text": document.text,
-            "graded_span": (0, len(document.text)),
-            "mentions": [msgspec.to_builtins(mention) for mention in mentions if mention.form == "given"],
-            "also_right": [],
-        }
-        for document, mentions in zip(documents, linker.link(documents), strict=True)
-    ]
+def held_out(data: Path) -> dict[str, list[dict]]:
+    """This project's labels by group, in the form that `grade.py` takes."""
+    groups = defaultdict(list)
+    for group, document, ranges in linking_data.written(held_out=True) + linking_data.real(data, held_out=True):
+        mentions = [msgspec.to_builtins(link) for link in document.links if link.entity != "-"]
+        for span in ranges:
+            groups[group].append({"text": document.text, "graded_span": span, "mentions": mentions, "also_right": []})
+    return groups
 
 
-def on_sample(linker: Linker, documents: Sequence[Document]) -> str:
-    """Figures over the labelled names alone, in documents whose other names have no labels."""
-    hits = found = wanted = 0
-    linked = linker.link([Document(document.id, document.text) for document in documents], concepts=True)
-    for document, mentions in zip(documents, linked, strict=True):
-        entities = {mention.start: mention.entity for mention in mentions}
-        hits += sum(entities.get(link.start) == link.entity for link in document.links)
-        found += sum(entities.get(link.start) is not None for link in document.links)
-        wanted += sum(link.entity != "-" for link in document.links)
-    return (
-        f"precision {100 * hits / found:.1f}  recall {100 * hits / wanted:.1f}  f1 {200 * hits / (found + wanted):.1f}"
-        f"  mentions {wanted}"
-    )
+def report(title: str, linker: Linker, gold: list[dict], grade, **options: bool) -> None:
+    texts = list({record["text"] for record in gold})
+    linked = dict(zip(texts, linker.link([Document("", text) for text in texts], **options), strict=True))
+
+    def figures(least: float) -> dict[str, float]:
+        found = ([mention for mention in linked[record["text"]] if mention.confidence >= least] for record in gold)
+        return grade(zip(gold, ({"mentions": msgspec.to_builtins(each)} for each in found), strict=True))
+
+    row = figures(0) | {"precision at confidence 0.9": figures(0.9)["precision"]}
+    print(f"{title:36}", "  ".join(f"{figure} {value:.1f}" for figure, value in row.items()))
 
 
 def main(data: Path) -> None:
     grade = runpy.run_path(str(data.parent / "grade.py"))["links"]
+    wiki_fair, own = linking_data.records(data / "linking/wiki-fair.jsonl"), held_out(data)
+    unseen = {record["text"] for records in own.values() for record in records}
+    corpus = linking_data.texts(data / "wikifacts/train.jsonl.gz") + linking_data.articles(data)
     with tempfile.TemporaryDirectory() as folder:
         linker = Linker(linking_data.wikifacts(data).store, Path(folder))
-        sets = {"Wiki-Fair": linking_data.records(data / "linking/wiki-fair.jsonl")}
-        sets["Wiki-Fair, in parts"] = sets["Wiki-Fair"]
-        sets |= {f"held-out {name}": as_gold(linker, group) for name, group in linking_data.sentences(True).items()}
         for stage in ("after ingest", "after learning"):
             if stage == "after learning":
-                linker.learn(linking_data.texts(data / "wikifacts/train.jsonl.gz") + linking_data.articles(data))
-            print(f"{stage:15} doubtful names      ", on_sample(linker, linking_data.reviewed(data, held_out=True)))
-            for name, gold in sets.items():
-                linked = linker.link([Document(name, record["text"]) for record in gold], phrases=name == "Wiki-Fair")
-                sure = [[mention for mention in mentions if mention.confidence >= 0.9] for mentions in linked]
-                figures, of_sure = (
-                    grade(zip(gold, ({"mentions": msgspec.to_builtins(found)} for found in each), strict=True))
-                    for each in (linked, sure)
-                )
-                figures["precision at confidence 0.9"] = of_sure["precision"]
-                figures["mentions"] = sum(len(record["mentions"]) for record in gold)
-                print(
-                    f"{stage:15} {name:20}",
-                    "  ".join(f"{figure} {round(value, 1)}" for figure, value in figures.items()),
-                )
+                linker.learn([document for document in corpus if document.text not in unseen])
+            report(f"{stage}: Wiki-Fair", linker, wiki_fair, grade, phrases=True)
+            for group, gold in own.items():
+                report(f"{stage}: {group}", linker, gold, grade)
 
 
 if __name__ == "__main__":

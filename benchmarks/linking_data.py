@@ -3,15 +3,18 @@
 import gzip
 import json
 import re
+import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from kgtoolkit import Document, Link, Workspace
 from kgtoolkit.corpus.wikipedia import from_extracted
 
 HERE = Path(__file__).parent
-WORK = HERE / "work"
-_MARK = re.compile(r"\[([^|\]]+)(?:\|([^\]]+))?\]")
+WORK, LABELS = HERE / "work", HERE / "linking_labels"
+_MARK = re.compile(r"\[([^|\[\]\n]+)(?:\|([^\]\n]+))?\]")
 
 
 def records(path: Path) -> list[dict]:
@@ -35,16 +38,38 @@ def articles(data: Path) -> list[Document]:
     return [from_extracted(record) for record in records(data / "wikipedia/wikiextractor-links.jsonl.gz")]
 
 
-def reviewed(data: Path, held_out: bool) -> list[Document]:
-    """Abstracts and articles whose links are a labelled sample of their doubtful names. The rest is unlabelled."""
-    links: dict[str, list[Link]] = {}
-    for line in (HERE / "linking_reviewed.tsv").read_text(encoding="utf-8").splitlines():
+class Labelled(NamedTuple):
+    """A document whose links say what its names mean, and are complete within `ranges`."""
+
+    group: str
+    document: Document
+    ranges: list[tuple[int, int]]
+
+
+def _is_held_out(identifier: str) -> bool:
+    return zlib.crc32(identifier.encode()) % 4 == 0
+
+
+def real(data: Path, held_out: bool) -> list[Labelled]:
+    """Abstracts and articles in which excerpts, or single doubtful names, have been labelled."""
+    links, ranges = defaultdict(list), defaultdict(list)
+    for line in (LABELS / "real.tsv").read_text(encoding="utf-8").splitlines():
         if not line.startswith("#"):
-            document, start, end, entity = line.split("\t")
-            links.setdefault(document, []).append(Link(int(start), int(end), entity))
+            name, start, end, entity = line.split("\t")
+            if entity == "excerpt":
+                ranges[name].append((int(start), int(end)))
+            else:
+                links[name].append(Link(int(start), int(end), entity))
     known = {document.id: document.text for document in texts(data / "wikifacts/train.jsonl.gz") + articles(data)}
-    chosen = (name for number, name in enumerate(links) if (number % 3 == 0) == held_out)
-    return [Document(name, known[name], tuple(links[name])) for name in chosen]
+    return [
+        Labelled(
+            "abstracts" if name.startswith("train") else "excerpts",
+            Document(name, known[name], tuple(links[name])),
+            ranges[name],
+        )
+        for name in links
+        if _is_held_out(name) == held_out
+    ]
 
 
 def paragraphs(article: Document) -> Iterator[Document]:
@@ -56,20 +81,21 @@ def paragraphs(article: Document) -> Iterator[Document]:
         yield Document(article.id, line[0], tuple(links))
 
 
-def labelled(identifier: str, line: str) -> Document:
-    links = []
-    while mark := _MARK.search(line):
-        links.append(Link(mark.start(), mark.start() + len(mark[1]), mark[2] or mark[1]))
-        line = line[: mark.start()] + mark[1] + line[mark.end() :]
-    return Document(identifier, line, tuple(links))
+def marked(identifier: str, text: str) -> Document:
+    links, removed = [], 0
+    for mark in _MARK.finditer(text):
+        links.append(Link(mark.start() - removed, mark.start() - removed + len(mark[1]), mark[2] or "-"))
+        removed += len(mark[0]) - len(mark[1])
+    return Document(identifier, _MARK.sub(r"\1", text), tuple(links))
 
 
-def sentences(held_out: bool) -> dict[str, list[Document]]:
-    """This project's own sentences by group, with their labels as links."""
-    groups: dict[str, list[Document]] = {}
-    for number, line in enumerate((HERE / "linking_sentences.txt").read_text(encoding="utf-8").splitlines()):
-        if line.startswith("## "):
-            group = groups.setdefault(line[3:], [])
-        elif not line.startswith("#") and (number % 3 == 0) == held_out:
-            group.append(labelled(str(number), line))
-    return groups
+def written(held_out: bool) -> list[Labelled]:
+    """This project's own texts."""
+    found = []
+    for path in sorted(LABELS.glob("*.txt.gz")):
+        _, *parts = re.split(r"(?m)^== (\w+)\n", gzip.decompress(path.read_bytes()).decode())
+        for number, (group, text) in enumerate(zip(parts[::2], parts[1::2], strict=True)):
+            document = marked(f"{path.name}-{number}", text.strip())
+            if _is_held_out(document.id) == held_out:
+                found.append(Labelled(group, document, [(0, len(document.text))]))
+    return found
