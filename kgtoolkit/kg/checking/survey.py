@@ -187,4 +187,5 @@ def _nest(view: GraphView, relations: list[Relation], rows: Any) -> list[Relatio
     # A place lies in few others of a kind, so a short list of them is taken as complete until text shows otherwise.
     listed = {key for key in within if plain[key].values == "partial" and plain[key].several <= LISTED}
     relations = [replace(r, values="complete") if r.key in listed else r for r in relations]
+    relations = [replace(r, changes=True) if r.key in within else r for r in relations]  # borders move
     return [replace(r, contains=r.key in within, chains=r.key in chains, regions=regions[r.key]) for r in relations]

@@ -20,7 +20,7 @@ from kgtoolkit.lm.grounded.findings import Reporter
 from kgtoolkit.lm.grounded.model import ARRAYS, JUDGE, RECORD, Model
 from kgtoolkit.lm.grounded.scale import Raw
 from kgtoolkit.lm.grounded.topic import Topic
-from kgtoolkit.lm.grounded.verdicts import placed, review
+from kgtoolkit.lm.grounded.verdicts import placed, review, review_warily
 from kgtoolkit.lm.runtime import Session
 from kgtoolkit.publishing import read_record
 from kgtoolkit.results import Counts, Finding, Result
@@ -70,7 +70,10 @@ class Grounded:
         if self._judge is None or part.clues is None:
             return _Weighed({}, {}, NOTHING_NAMED)
         *judged, many = self._judge(clues=part.clues[None])[0][0].tolist()
-        review(part.readings, judged)
+        if self._model.scale.proven:
+            review(part.readings, judged)
+        else:
+            review_warily(part.section, part.readings, judged)
         section, readings, logits = part.section, placed(part.readings), {}
         for position in range(section.carried, len(judged)):
             reading, logit = readings.get(position), judged[position]

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from kgtoolkit.kg.checking.claims import Claim, Fit
 from kgtoolkit.kg.checking.compare import Comparer
 from kgtoolkit.lm.grounded.claims import SHORT, Reading
-from kgtoolkit.lm.grounded.sections import DEMONYM, Section
+from kgtoolkit.lm.grounded.sections import CONCEPT, DEMONYM, NAMES, YEAR, Section
 
 STATED = 0.4
 """A reading this clear is reported."""
@@ -73,12 +73,14 @@ def doubt_about(section: Section, reading: Reading, readings: list[Reading], com
     nearby = [other for other in readings if other is not reading and other.sentence == reading.sentence]
     if reading.denied:
         return UNCLEAR if any(_is_fair_denial(other, reading) for other in nearby) else None
+    alike = [o for o in nearby if o.claim.subject == claim.subject and o.claim.relation is claim.relation]
+    if section.kinds[reading.value] == YEAR and any(other.probability > reading.probability for other in alike):
+        return UNCLEAR  # "41 million in 1871"
     if any(comparer.compare(other).fit is Fit.HOLDS for other in namesakes(section, reading)):
         return NAMESAKES
     if claim.relation.values != "one":
-        listed = (o for o in nearby if o.claim.subject == claim.subject and o.claim.relation is claim.relation)
         if any(
-            o.comparison.fit is Fit.HOLDS and o.clarity >= CLEAR and abs(o.value - reading.value) == 1 for o in listed
+            o.comparison.fit is Fit.HOLDS and o.clarity >= CLEAR and abs(o.value - reading.value) == 1 for o in alike
         ):
             return PARTIAL  # "Polish-French", of whom the graph knows one half
         if comparer.is_associated(claim):
@@ -113,6 +115,24 @@ def review(readings: list[Reading], wrong: list[float]) -> None:
             mirror.comparison = replace(mirror.comparison, evidence=evidence)
             mirror.verdict, mirror.reason = reading.verdict, reading.reason
             readings.remove(reading)
+
+
+def review_warily(section: Section, readings: list[Reading], wrong: list[float]) -> None:
+    """`review` for a model that learnt mostly from written sentences, which are short and plain.
+
+    In a longer text its judge may veto an accusation but not argue for one. In a crowded sentence its reader gives a
+    value to the nearest name ("a town in Peru with a population of …"), so only the leading name can be accused.
+    """
+    review(readings, wrong if len(section.text) <= SHORT else [min(logit, 0.0) for logit in wrong])
+    for reading in (reading for reading in readings if reading.verdict == "contradicted"):
+        names = [position for position, kind in enumerate(section.kinds) if kind in NAMES]
+        near = [
+            p for p, kind in enumerate(section.kinds) if section.sentence_of[p] == reading.sentence and kind != CONCEPT
+        ]
+        leading = [*names[:1], *[position for position in names if position in near][:1]]
+        plain = len(near) <= 2 and (reading.subject in near or len(section.text) <= SHORT)
+        if not plain and reading.claim.subject not in [section.mentions[position].key for position in leading]:
+            reading.verdict, reading.reason = "unverified", UNCLEAR
 
 
 def _is_mirror(other: Reading, reading: Reading) -> bool:

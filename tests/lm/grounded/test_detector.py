@@ -99,7 +99,7 @@ def test_a_document_scores_the_same_alone_and_in_a_batch(trained):
 
 
 def test_a_claim_at_the_end_of_a_long_text_is_found(trained):
-    text = "It rained 😀 and then it stopped. " * 400 + WRONG
+    text = "It rained 😀 and then it stopped. " * 396 + WRONG  # twelve full sections, then the claim
     (finding,) = [f for f in trained.score(text)[0].mentions if f.verdict == "contradicted"]
     assert text[finding.start : finding.end] == "Chicago"
 
@@ -160,3 +160,8 @@ def test_a_model_refuses_a_graph_that_it_was_not_trained_on(trained_copy, tmp_pa
     Workspace(trained_copy.path).ingest(tmp_path / "other.csv")
     with pytest.raises(NotReadyError):
         Workspace(trained_copy.path).score(WRONG)
+
+
+def test_with_little_real_text_only_the_leading_name_of_a_crowded_sentence_is_accused(trained):
+    assert contradicted(trained, "Bob Dylan was born in Chicago in 1941.") == ["Chicago"]
+    assert contradicted(trained, "Max Planck met Bob Dylan, who was born in Chicago.") == []
