@@ -1,6 +1,7 @@
 """What this process has of the machine, and its place among those that `accelerate launch` starts."""
 
 import os
+import sys
 
 
 def cores() -> int:
@@ -13,3 +14,17 @@ def is_first() -> bool:
 
 def is_alone() -> bool:
     return int(os.environ.get("WORLD_SIZE", 1)) == 1
+
+
+class _NoPandas:
+    def find_spec(self, name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("pandas is left out of this process", name=name)
+
+
+def do_without_pandas() -> None:
+    """Arrow, DuckDB and Neo4j's driver import pandas if they can, only to see whether a list is a series.
+
+    This spares that import, for good. It is only for a process of our own that takes no data frames.
+    """
+    sys.meta_path.insert(0, _NoPandas())  # type: ignore[arg-type]

@@ -1,5 +1,6 @@
 """Files and folders that change all at once: a version is written aside, then swapped in."""
 
+import hashlib
 import os
 import shutil
 import uuid
@@ -90,3 +91,8 @@ def publish(folder: Path) -> Iterator[Path]:
         finally:
             for stale in set(folder.glob("v-*")) - {previous, current(folder)}:
                 shutil.rmtree(stale, ignore_errors=True)
+
+
+def digest(settings: object) -> str:
+    """A name for work that depends on these settings."""
+    return hashlib.sha256(msgspec.json.encode(settings, order="deterministic")).hexdigest()[:24]

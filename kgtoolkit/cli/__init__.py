@@ -8,7 +8,7 @@ from kgtoolkit.cli import demo, evaluation, graph, relations, serve, status, tex
 from kgtoolkit.cli.app import app
 from kgtoolkit.cli.group import SECTIONS
 from kgtoolkit.errors import KgtoolkitError
-from kgtoolkit.kg.imports import do_without_pandas
+from kgtoolkit.process import do_without_pandas
 from kgtoolkit.progress import printable
 
 # Not `score`, whose method may be another package's.

@@ -13,6 +13,7 @@ from kgtoolkit.kg.readers.plain_triples import TERMS, TEXT_RELATIONS
 from kgtoolkit.kg.stores.manifest import EDIT, Triple
 from kgtoolkit.kg.stores.stored import StoredGraph
 from kgtoolkit.kg.values import Kind, Time
+from kgtoolkit.kg.vocabulary import WIKIDATA_ID
 
 Edit = tuple[str, str, str]
 
@@ -57,7 +58,7 @@ class Plan:
             return self._find(name, relation)
         except NotFound:
             id, label = as_id(name), readable(name) if relation else name_in(name) or name
-            self._rows.guess(id, None if re.fullmatch(r"[QP]\d+", id) else label)
+            self._rows.guess(id, None if re.fullmatch(WIKIDATA_ID, id) else label)
             self._created += [id] * (id not in self._created)
             return -1, id, label
 

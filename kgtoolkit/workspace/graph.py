@@ -70,14 +70,14 @@ class GraphVerbs(Folder):
         `store` says where the graph lives from now on; one that the workspace has already is copied there first.
         """
         from kgtoolkit import corpus
-        from kgtoolkit.kg.ingest import run
+        from kgtoolkit.kg.ingest import copying, run
 
         if not sources and not store:
             raise InputError("name a file to ingest")
         run.files_among(sources)  # a mistyped name makes no workspace and moves no graph
         self.create()
         if store:
-            run.use_store(self.graph_folder, store)
+            copying.use_store(self.graph_folder, store)
         texts = None if mentioned_in is None else (document.text for document in corpus.read(mentioned_in))
         request = run.Request(sources, language, format, slice, texts, own_graph, self.vocabulary)
         with self._store_to_write() as graph:

@@ -34,8 +34,7 @@ class Calibration:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[np.float32]]) -> "Calibration":
-        slopes, offsets = arrays["calibration.weights"], arrays["calibration.offsets"]
-        return cls(np.column_stack([np.broadcast_to(slopes, (len(offsets), 4)), offsets]))
+        return cls(np.column_stack([arrays["calibration.weights"], arrays["calibration.offsets"]]))
 
     def arrays(self) -> dict[str, NDArray[np.float32]]:
         return {"calibration.weights": self.weights[:, :-1].copy(), "calibration.offsets": self.weights[:, -1].copy()}

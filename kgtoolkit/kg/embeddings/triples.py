@@ -94,7 +94,7 @@ class Triples:
 
 def read_keys(path: Path, store: Store) -> Keys:
     """(n, 3): a file of triples, read as `ingest` reads one, with -1 for an id that the graph lacks."""
-    from kgtoolkit.kg.readers.triples import read_triples
+    from kgtoolkit.kg.ingest.triples import read_triples
 
     triples, found = read_triples(path), []
     while ids := [id for triple in islice(triples, 100_000) for id in triple]:

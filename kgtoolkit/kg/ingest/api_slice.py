@@ -15,10 +15,10 @@ from kgtoolkit.kg.options import Slice
 from kgtoolkit.kg.readers.batch import Batch, Reading
 from kgtoolkit.kg.readers.wikidata_api import ADDRESS, PER_REQUEST, Api
 from kgtoolkit.kg.values import Kind
-from kgtoolkit.kg.vocabulary import Vocabulary
+from kgtoolkit.kg.vocabulary import WIKIDATA_ID, Vocabulary
 from kgtoolkit.progress import say, track
 
-_ID = re.compile(r"[QP]\d+")
+_ID = re.compile(WIKIDATA_ID)
 _SEARCH_SECONDS, _FETCH_SECONDS = 0.5, 2.0
 _FETCHED_PER_NAME, _SHARED = 30, 2_000
 """Guesses for the estimate: the namesakes and neighbours of a name, and the classes and places above a slice."""

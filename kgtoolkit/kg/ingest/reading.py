@@ -16,14 +16,14 @@ from kgtoolkit.errors import InputError
 from kgtoolkit.files import Source, open_binary, suffix_of
 from kgtoolkit.kg.ingest.parts import FORMAT, Part, Parts
 from kgtoolkit.kg.ingest.selection import Selection
-from kgtoolkit.kg.ingest.staging import connect, digest, load
+from kgtoolkit.kg.ingest.staging import connect, load
 from kgtoolkit.kg.ingest.workers import Job, Outcome, Workers
 from kgtoolkit.kg.readers import format_of, reader
 from kgtoolkit.kg.readers.batch import Batch, Reading, Rows
 from kgtoolkit.kg.readers.blocks import BLOCK_BYTES, Block
 from kgtoolkit.process import cores
 from kgtoolkit.progress import bar, say
-from kgtoolkit.publishing import write_atomically
+from kgtoolkit.publishing import digest, write_atomically
 
 _MAX_WORKERS = 8
 """One process decompresses, and keeps no more than these busy."""

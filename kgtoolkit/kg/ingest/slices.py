@@ -24,7 +24,6 @@ from kgtoolkit.kg.values import Kind
 from kgtoolkit.kg.vocabulary import Vocabulary
 from kgtoolkit.progress import say
 
-_PLACES = ("P131", "P17", "P30", "P361", "P276", "P706", "located in", "country", "part of")
 _WORD = re.compile(r"\w+(?:[-'’&.](?!s\b)\w+)*")
 _LONGEST = 8
 _LINKS = 3
@@ -33,7 +32,7 @@ _LINKS = 3
 
 def chains(vocabulary: Vocabulary) -> tuple[str, ...]:
     """The relations that a slice follows to their end."""
-    return (*vocabulary.type, *vocabulary.subclass, *_PLACES)
+    return (*vocabulary.type, *vocabulary.subclass, *vocabulary.place)
 
 
 class Names(msgspec.Struct, frozen=True):

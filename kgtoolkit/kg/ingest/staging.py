@@ -1,17 +1,23 @@
-"""What staging needs beside the parts: names for their folders, and DuckDB to query them."""
+"""What staging needs beside the parts: their folders, and DuckDB to query them."""
 
-import hashlib
+import shutil
+import time
+import uuid
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import duckdb
-import msgspec
 import pyarrow as pa
 
 from kgtoolkit.files import Source, is_stdin
 from kgtoolkit.kg.ingest.parts import Parts
 from kgtoolkit.process import cores
+from kgtoolkit.publishing import digest
 
+_KEPT_SECONDS = 7 * 24 * 3600
+"""How long the parts of an ingest that stopped wait for its rerun."""
+_ONCE = "once-"
 _INSERTED_BYTES = 1 << 26
 MEMORY = "1500MB"
 """What DuckDB may hold before it spills to disk."""
@@ -34,8 +40,30 @@ def is_file(source: Source) -> bool:
     return not is_stdin(source) and Path(source).is_file()
 
 
-def digest(settings: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(settings, order="deterministic")).hexdigest()[:24]
+class Staging:
+    """Hands out folders for parts. Those that a rerun could use outlive a failure."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._used: list[Path] = []
+
+    def folder(self, name: str | None = None) -> Path:
+        self._used.append(self._folder / (name or _ONCE + uuid.uuid4().hex))
+        return self._used[-1]
+
+    def __enter__(self) -> "Staging":
+        self._sweep()
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: Any) -> None:
+        for folder in self._used if kind is None else ():
+            shutil.rmtree(folder, ignore_errors=True)
+        self._sweep()
+
+    def _sweep(self) -> None:
+        for folder in self._folder.glob("*/"):
+            if folder.name.startswith(_ONCE) or time.time() - folder.stat().st_mtime > _KEPT_SECONDS:
+                shutil.rmtree(folder, ignore_errors=True)
 
 
 def identity(file: Source) -> str:

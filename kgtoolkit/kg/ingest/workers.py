@@ -16,12 +16,12 @@ from subprocess import PIPE
 import msgspec
 
 from kgtoolkit.errors import KgtoolkitError
-from kgtoolkit.kg.imports import do_without_pandas
 from kgtoolkit.kg.ingest.parts import Part
 from kgtoolkit.kg.ingest.selection import Selection
 from kgtoolkit.kg.readers import reader
 from kgtoolkit.kg.readers.batch import Reading
 from kgtoolkit.kg.readers.blocks import BLOCK_BYTES, BadLine, Lines
+from kgtoolkit.process import do_without_pandas
 
 _QUEUED = 3
 """So many jobs keep a worker busy while this process parses a block and reads the next."""

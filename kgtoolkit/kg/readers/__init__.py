@@ -10,6 +10,7 @@ from types import ModuleType
 
 from kgtoolkit.errors import InputError
 from kgtoolkit.files import not_text
+from kgtoolkit.kg.vocabulary import WIKIDATA_ID
 
 READERS = {
     "json": "kgtoolkit.kg.readers.wikidata_json",
@@ -47,7 +48,7 @@ def format_of(name: str, suffix: str, head: bytes) -> str:
     if lines and _TURTLE.match(lines[0]):
         return "turtle"
     rows = [line.split("\t") for line in lines]
-    of_ids = all(len(row) > 1 and re.fullmatch(r"[QP]\d+", row[0]) for row in rows)
+    of_ids = all(len(row) > 1 and re.fullmatch(WIKIDATA_ID, row[0]) for row in rows)
     if rows and of_ids and not any(re.fullmatch(r"P\d+", row[1]) for row in rows[:5]):
         three = sum(len(row) == 3 for row in rows) > 0.8 * len(rows)
         return "aliases" if not three or re.search(r"alias|_entity|_relation", name.rpartition("/")[2]) else "table"

@@ -14,6 +14,7 @@ from kgtoolkit.kg.readers.cells import MAYBE_VALUE, Ambiguous, Spelling, are_day
 from kgtoolkit.kg.store import NORMAL
 from kgtoolkit.kg.stores.manifest import TRIPLES
 from kgtoolkit.kg.values import Kind, Time
+from kgtoolkit.kg.vocabulary import WIKIDATA_ID, Vocabulary
 
 TERMS = {
     **dict.fromkeys(("label", "name", "pref label"), "label"),
@@ -23,8 +24,8 @@ TERMS = {
 """Relations that give a name rather than a fact."""
 TRIPLE = ("subject", "relation", "object")
 QUALIFIERS = ("start", "end", "at")
-TEXT_RELATIONS = ("demonym", "p1549")
-_WIKIDATA_ID = r"^[QP]\d+$"
+TEXT_RELATIONS = tuple(name.lower() for name in Vocabulary().demonym)
+_WIKIDATA_ID = f"^{WIKIDATA_ID}$"
 
 
 def as_ids(column: pa.Array) -> pa.Array:

@@ -19,6 +19,7 @@ from kgtoolkit.kg.readers.batch import BATCH_ROWS, LOOSE, Batch, Rows
 from kgtoolkit.kg.store import NORMAL, PREFERRED
 from kgtoolkit.kg.stores.manifest import TRIPLES, WIKIDATA
 from kgtoolkit.kg.values import DAY, MONTH, YEAR, Kind, Time
+from kgtoolkit.kg.vocabulary import WIKIDATA_ID
 
 if TYPE_CHECKING:
     import duckdb
@@ -211,7 +212,7 @@ def _add_entity(rows: Rows, id: str, group: list[tuple[Any, ...]]) -> None:
     said: dict[str, list[str]] = {}
     for _, _, field, _, value, *_ in (row for row in group if row[1] == "name"):
         said.setdefault(field, []).append(value)
-    if not re.fullmatch(r"[QP]\d+", id):
+    if not re.fullmatch(WIKIDATA_ID, id):
         rows.skipped[wikibase.NO_ITEM] += 1
         return
     fields = ("label", "label@mul", "alias", "alias@mul")

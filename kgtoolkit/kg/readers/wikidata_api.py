@@ -12,11 +12,10 @@ import httpx
 import msgspec
 
 from kgtoolkit.errors import KgtoolkitError
-from kgtoolkit.kg.ingest.staging import digest
 from kgtoolkit.kg.readers.batch import Batch, Reading
 from kgtoolkit.kg.readers.wikibase import MISSING, Entities, entity_type, site_of
 from kgtoolkit.progress import say
-from kgtoolkit.publishing import write_atomically
+from kgtoolkit.publishing import digest, write_atomically
 
 ADDRESS = "https://www.wikidata.org/w/api.php"
 PER_REQUEST = 50

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kgtoolkit import InputError
+from kgtoolkit.kg.ingest.triples import read_triples
 from kgtoolkit.kg.readers.cells import Spelling
-from kgtoolkit.kg.readers.triples import read_triples
 
 WD = "http://www.wikidata.org/entity/"
 

@@ -7,6 +7,8 @@ from tempfile import TemporaryDirectory
 import pyarrow.compute as pc
 
 from kgtoolkit.files import Source, open_binary, suffix_of
+from kgtoolkit.kg.ingest.reading import FileReader
+from kgtoolkit.kg.ingest.selection import Selection
 from kgtoolkit.kg.readers import format_of, table
 from kgtoolkit.kg.readers.batch import Reading
 
@@ -18,12 +20,8 @@ def read_triples(source: Source) -> Iterator[tuple[str, str, str]]:
         if format == "table":
             yield from table.read_ids(stream)
             return
-        from kgtoolkit.kg.ingest.reading import FileReader
-        from kgtoolkit.kg.ingest.selection import Selection
-
         with TemporaryDirectory() as folder:
-            for part in FileReader(source, Path(folder), Reading(), format).stage_stream(
-                stream, Selection(), Path(folder)
-            ):
+            reader = FileReader(source, Path(folder), Reading(), format)
+            for part in reader.stage_stream(stream, Selection(), Path(folder)):
                 facts = part.read().statements.filter(pc.field("kind") == 0)
                 yield from zip(*(facts[name].to_pylist() for name in ("subject", "relation", "value")), strict=True)
