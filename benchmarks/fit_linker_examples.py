@@ -16,10 +16,10 @@ from linking_data import Labelled
 from kgtoolkit import Document, Link, Workspace
 from kgtoolkit.linking.arrays import Array
 from kgtoolkit.linking.batch import Batch
-from kgtoolkit.linking.indexing import Kind, Trait, fame
 from kgtoolkit.linking.lessons import Lessons
 from kgtoolkit.linking.linker import Linker
 from kgtoolkit.linking.ranker import Ranking
+from kgtoolkit.linking.records import Kind, Trait, fame
 from kgtoolkit.linking.titles import resolve
 from kgtoolkit.linking.words import name_hashes, short
 

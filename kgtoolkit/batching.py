@@ -1,14 +1,17 @@
-"""Documents in batches, without keeping those of a slow pipe waiting for the rest."""
+"""Streams in batches, so that neither the producer nor the consumer keeps the other waiting."""
 
 import queue
 import threading
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 from kgtoolkit.documents import Document
 
 BATCH_DOCUMENTS = 256
 BATCH_CHARACTERS = 250_000
 _PAUSE = 0.05
+T = TypeVar("T")
 
 
 def batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
@@ -50,3 +53,12 @@ def bursts(documents: Iterable[Document]) -> Iterator[Iterator[Document]]:
         if isinstance(first, BaseException):
             raise first
         yield burst(first)
+
+
+def ahead(items: Iterator[T]) -> Iterator[T]:
+    """Prepares each item on another thread, while the caller works on the one before."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item

@@ -15,13 +15,13 @@ from kgtoolkit.linking.arrays import Array, Table
 from kgtoolkit.linking.choices import Choice, choose, rejoin_pieces
 from kgtoolkit.linking.features import Evidence
 from kgtoolkit.linking.index import NameIndex
-from kgtoolkit.linking.indexing import LONGEST_NAME, NAME, Kind, Trait
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.lessons import ANCHOR, Lessons
 from kgtoolkit.linking.matching import Options
 from kgtoolkit.linking.phrases import with_regions, with_titles
 from kgtoolkit.linking.ranker import Ranking
 from kgtoolkit.linking.reading import Reading
+from kgtoolkit.linking.records import LONGEST_NAME, NAME, Kind, Trait
 from kgtoolkit.linking.references import echoes, find_references
 from kgtoolkit.linking.spans import Range, find_spans
 from kgtoolkit.linking.titles import resolve

@@ -8,9 +8,9 @@ from msgspec import Struct
 from kgtoolkit.documents import Candidate, Form
 from kgtoolkit.linking.arrays import Array, borders, pair
 from kgtoolkit.linking.features import Evidence
-from kgtoolkit.linking.indexing import Kind
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.ranker import Ranking, default_rounds
+from kgtoolkit.linking.records import Kind
 from kgtoolkit.linking.spans import Spans
 
 _RUNNERS_UP, _LEAST_RUNNER_UP = 3, 0.01

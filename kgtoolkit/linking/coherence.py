@@ -5,9 +5,9 @@ import numpy as np
 from kgtoolkit.kg.arrays import find
 from kgtoolkit.linking.arrays import Array, Table, borders, expand, pair
 from kgtoolkit.linking.features import Evidence, Features
-from kgtoolkit.linking.indexing import Kind, Trait
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.meaning import Meanings, cosines
+from kgtoolkit.linking.records import Kind, Trait
 from kgtoolkit.linking.references import References, Way
 from kgtoolkit.linking.words import within
 

@@ -7,9 +7,9 @@ entity, so they serve any graph in their language.
 import numpy as np
 
 from kgtoolkit.linking.arrays import Array, Table, borders, pair
-from kgtoolkit.linking.indexing import Trait
 from kgtoolkit.linking.language import Language
 from kgtoolkit.linking.reading import Reading
+from kgtoolkit.linking.records import Trait
 from kgtoolkit.linking.words import HYPHEN, SPACE, short
 
 SCALE = 48  # vectors are stored as bytes, in these units

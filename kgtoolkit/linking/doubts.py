@@ -5,9 +5,9 @@ import numpy as np
 from kgtoolkit.kg.arrays import find
 from kgtoolkit.linking.arrays import Array, borders, pair
 from kgtoolkit.linking.features import Evidence, Features
-from kgtoolkit.linking.indexing import Kind, Trait
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.reading import after, before
+from kgtoolkit.linking.records import Kind, Trait
 from kgtoolkit.linking.words import APOSTROPHE, COMMA, HYPHEN, SPACE, short
 
 _BRIEF = 20  # words

@@ -4,9 +4,9 @@ import numpy as np
 
 from kgtoolkit.linking.arrays import Array
 from kgtoolkit.linking.features import Evidence, Features
-from kgtoolkit.linking.indexing import Kind, Trait
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.reading import after, before
+from kgtoolkit.linking.records import Kind, Trait
 from kgtoolkit.linking.words import APOSTROPHE, BRACKET, COMMA, HYPHEN, NEWLINE, QUOTE, SPACE, short, within
 
 

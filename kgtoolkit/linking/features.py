@@ -7,11 +7,11 @@ from kgtoolkit.kg.arrays import find
 from kgtoolkit.linking import context
 from kgtoolkit.linking.arrays import Array, Table, expand, pair
 from kgtoolkit.linking.index import NameIndex
-from kgtoolkit.linking.indexing import Kind, Trait, fame, is_fragment
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.lessons import Lessons
 from kgtoolkit.linking.matching import SIGNS
 from kgtoolkit.linking.reading import Reading, after, before
+from kgtoolkit.linking.records import Kind, Trait, fame, is_fragment
 from kgtoolkit.linking.spans import Spans
 from kgtoolkit.linking.words import ACCENT, BREAK, HYPHEN, LOWER, QUOTE, SPACE, UPPER, short, within
 

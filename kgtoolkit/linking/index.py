@@ -9,8 +9,9 @@ from kgtoolkit.kg.arrays import find
 from kgtoolkit.kg.store import Store
 from kgtoolkit.kg.vocabulary import Vocabulary
 from kgtoolkit.linking.arrays import Array, Table, expand, map_arrays, save_arrays
-from kgtoolkit.linking.indexing import FACT_COLUMNS, Compiler, Trait
+from kgtoolkit.linking.indexing import FACT_COLUMNS, Compiler
 from kgtoolkit.linking.language import Language
+from kgtoolkit.linking.records import Trait
 from kgtoolkit.progress import bar
 from kgtoolkit.publishing import current, publish, read_record
 

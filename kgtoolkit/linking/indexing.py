@@ -1,18 +1,20 @@
 """Compiles a graph, or the part of it that has changed, into the arrays of a name index."""
 
 from collections.abc import Callable, Iterable, Sequence
-from enum import IntEnum
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kgtoolkit.batching import ahead
 from kgtoolkit.kg.arrays import find, from_numpy, to_numpy
 from kgtoolkit.kg.store import Store
 from kgtoolkit.kg.vocabulary import Vocabulary
 from kgtoolkit.linking.arrays import Array, Table, borders, expand, pair
 from kgtoolkit.linking.language import Language, Role
+from kgtoolkit.linking.records import ENTITY, LONGEST_NAME, NAME, Kind, Trait, fame, is_fragment
 from kgtoolkit.linking.words import (
     ACCENT,
     BRACKET,
@@ -27,76 +29,23 @@ from kgtoolkit.linking.words import (
     within,
 )
 
-LONGEST_NAME = 16  # words
-DESCRIPTORS, LABEL_WORDS = 10, 4
 FACT_COLUMNS = ["subject", "relation", "object", "literal"]
 _KNOWN = 1.0  # the least fame of a thing that goes by a fragment of its name
 _STEP = 8192  # entities at a time, so that their characters stay in the processor's cache
 
-
-class Kind(IntEnum):
-    """How a name comes from its entity. Where two give the same name, the first is kept."""
-
-    DEMONYM = 0
-    LABEL = 1
-    ALIAS = 2
-    TRIMMED = 3  # "Paris" from "Paris, Texas" or "Paris (film)"; "Beatles" from "The Beatles"
-    CLIPPED = 4  # "Porto" from "FC Porto"; "Labour" from "Labour Party"
-    SURNAME = 5
-    FORENAME = 6
-    OPENING = 7  # "Detroit" from "Detroit Tigers"; "Supreme Court" from "Supreme Court of India"
-    CLOSING = 8  # "Tigers"; "Navy" from "Royal Navy"
-    INITIALS = 9
-    # These are not in the index.
-    ELIDED = 10  # the text has more words than the name: middle names
-    PADDED = 11  # the text adds the kind of thing, or a plural: "Nile River", "Boeing Co"
-    TAUGHT = 12  # the text of a given link
-    DERIVED = 13  # an adjective by its ending: "Bavarian"
-    FORMAL = 14  # a full name at birth, which shares one word with the label: "James Robert Wills" for Bob Wills
-    ECHO = 15  # a short form of a name that stands elsewhere in the text
-
-
-def is_fragment(kinds: Array) -> Array:
-    """Whether each kind of name is only a part of the entity's name, which many others may share."""
-    return (kinds >= Kind.SURNAME) & (kinds <= Kind.INITIALS)
-
-
-class Trait(IntEnum):
-    PERSON = 1
-    COMMON = 2  # its label has no capital
-    CLASS = 4  # other entities are of this type
-    WIKIDATA = 8  # where a label without a capital is a common noun, by rule
-    NATION = 16  # it has a demonym
-    DESCRIBED = 32
-    CALENDAR = 64
-    WORK = 128  # its description starts with a year, as those of films and books do
-
-
-ENTITY = np.dtype(
-    [
-        ("uses", "u4"),  # facts that have it as their value
-        ("facts", "u2"),
-        ("aliases", "u2"),
-        ("sitelinks", "u2"),
-        ("traits", "u2"),
-        ("digits", "u2"),  # of its id in Wikidata, where the best-known things were entered first
-        ("type", "i4"),  # its most used type, or -1
-        ("head", "u4"),  # the main word of its label: "city" in "city of the United States"
-        ("label", "u4", LABEL_WORDS),  # its label's words but for stop words, then zeros
-        ("words", "u4", DESCRIPTORS),  # the same of its description
-    ]
-)
-NAME = np.dtype([("key", "i4"), ("flags", "u2"), ("kind", "u1"), ("capitals", "u1"), ("tail", "u1")])
 
 _PERSON_TYPES = ["Q5", "human", "person", "Person", "http://schema.org/Person", "http://xmlns.com/foaf/0.1/Person"]
 _CALENDAR_TYPES = ["Q47018901", "Q41825", "Q47150325", "Q14795564", "Q3186692", "Q577"]  # months, days and years
 _TAILS = np.frombuffer(b".!?+#*)", np.uint8)
 
 
-def fame(entities: Array) -> Array:
-    """How well known each `ENTITY` is, on a logarithmic scale."""
-    counts = entities["uses"].astype(np.float32) + entities["facts"] + entities["aliases"]
-    return np.log1p(counts + 2.0 * entities["sitelinks"])
+class _Texts(NamedTuple):
+    keys: Array
+    labels: Words
+    aliases: Words
+    alias_keys: Array
+    descriptions: Words
+    size: int  # with the relations, which have no names here
 
 
 class Compiler:
@@ -182,12 +131,15 @@ class Compiler:
             self._mark(subjects[~typed[self._rows(subjects)]], Trait.PERSON)
 
     def add_entities(self, batches: Iterable[pa.RecordBatch], advance: Callable[[float], None]) -> None:
-        for batch in batches:
-            for start in range(0, len(batch), _STEP):
-                self._add_entities(part := batch.slice(start, _STEP))
-                advance(len(part))
+        parts = (batch.slice(start, _STEP) for batch in batches for start in range(0, len(batch), _STEP))
+        for keys, labels, aliases, alias_keys, descriptions, size in ahead(map(self._read, parts)):
+            cores = self._add_labels(labels, keys)
+            self._add_spellings(aliases, alias_keys, Kind.ALIAS)
+            self._describe(keys, descriptions, labels, cores)
+            advance(size)
 
-    def _add_entities(self, batch: pa.RecordBatch) -> None:
+    def _read(self, batch: pa.RecordBatch) -> _Texts:
+        """Notes these entities' ids and counts. It writes to no other entity, so it may run ahead."""
         ids = [entity.encode() for entity in batch["id"].to_pylist()]
         self._ids.append(np.frombuffer(b"".join(ids), np.uint8))
         keys = to_numpy(batch["key"])
@@ -210,10 +162,9 @@ class Compiler:
         names = [label or title or (entity.decode() if usable else "") for label, title, entity, usable in columns]
         titled = [row for row, title in enumerate(titles) if title and title != names[row]]
         aliases = Words(batch["aliases"].flatten().to_pylist() + [titles[row] for row in titled])
-        labels = Words(names)
-        cores = self._add_labels(labels, keys)
-        self._add_spellings(aliases, np.append(np.repeat(keys, alias_counts), keys[titled]), Kind.ALIAS)
-        self._describe(keys, Words([text or "" for text in batch["description"].to_pylist()]), labels, cores)
+        descriptions = Words([text or "" for text in batch["description"].to_pylist()])
+        alias_keys = np.append(np.repeat(keys, alias_counts), keys[titled])
+        return _Texts(keys, Words(names), aliases, alias_keys, descriptions, len(ids))
 
     def _add_spellings(self, words: Words, keys: Array, kind: Kind) -> Array:
         """Indexes each name, whole and trimmed. Returns where each ends without its qualifier."""

@@ -15,9 +15,9 @@ from kgtoolkit.kg.vocabulary import Vocabulary
 from kgtoolkit.linking.arrays import Array
 from kgtoolkit.linking.batch import Batch, Range
 from kgtoolkit.linking.index import NameIndex
-from kgtoolkit.linking.indexing import fame
 from kgtoolkit.linking.language import Language
 from kgtoolkit.linking.lessons import Lessons, digest, extend
+from kgtoolkit.linking.records import fame
 from kgtoolkit.progress import bar
 from kgtoolkit.publishing import current
 

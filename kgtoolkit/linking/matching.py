@@ -6,10 +6,10 @@ from msgspec import Struct
 from kgtoolkit.kg.arrays import find
 from kgtoolkit.linking.arrays import Array, borders, expand, pair
 from kgtoolkit.linking.index import NameIndex
-from kgtoolkit.linking.indexing import LONGEST_NAME, NAME, Kind, Trait, fame, is_fragment
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.lessons import Lessons
 from kgtoolkit.linking.reading import Reading
+from kgtoolkit.linking.records import LONGEST_NAME, NAME, Kind, Trait, fame, is_fragment
 from kgtoolkit.linking.words import (
     BRACKET,
     BREAK,

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from kgtoolkit.linking.choices import Choice
 from kgtoolkit.linking.index import NameIndex
-from kgtoolkit.linking.indexing import Trait
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.reading import Reading
+from kgtoolkit.linking.records import Trait
 from kgtoolkit.linking.words import COMMA, SPACE
 
 

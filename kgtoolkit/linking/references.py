@@ -7,10 +7,10 @@ import numpy as np
 from msgspec import Struct
 
 from kgtoolkit.linking.arrays import Array, expand, pair
-from kgtoolkit.linking.indexing import Kind, is_fragment
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.matching import Options
 from kgtoolkit.linking.reading import Reading
+from kgtoolkit.linking.records import Kind, is_fragment
 from kgtoolkit.linking.spans import Spans
 from kgtoolkit.linking.words import chain_hashes
 

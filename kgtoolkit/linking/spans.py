@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from kgtoolkit.linking.arrays import Array, expand
 from kgtoolkit.linking.index import NameIndex
-from kgtoolkit.linking.indexing import Kind, Trait, is_fragment
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.lessons import Lessons
 from kgtoolkit.linking.matching import Options, match
 from kgtoolkit.linking.reading import Reading, before
+from kgtoolkit.linking.records import Kind, Trait, is_fragment
 from kgtoolkit.linking.variants import GUESSES
 from kgtoolkit.linking.words import APOSTROPHE, COMMA, SPACE
 

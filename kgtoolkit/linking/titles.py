@@ -6,7 +6,7 @@ import numpy as np
 
 from kgtoolkit.kg.store import Store
 from kgtoolkit.linking.index import NameIndex
-from kgtoolkit.linking.indexing import Kind, fame
+from kgtoolkit.linking.records import Kind, fame
 from kgtoolkit.linking.words import name_hashes, short
 
 

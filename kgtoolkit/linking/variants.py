@@ -5,10 +5,10 @@ import numpy as np
 from kgtoolkit.kg.arrays import find
 from kgtoolkit.linking.arrays import Array, expand
 from kgtoolkit.linking.index import NameIndex
-from kgtoolkit.linking.indexing import Kind, Trait, fame
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.matching import Options, places
 from kgtoolkit.linking.reading import Reading
+from kgtoolkit.linking.records import Kind, Trait, fame
 from kgtoolkit.linking.words import UPPER, chain_hashes, name_hashes, short, within
 
 _BIOGRAPHY = 20  # words; a shorter text has too little to tell relatives apart by

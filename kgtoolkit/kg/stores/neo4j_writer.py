@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kgtoolkit.batching import ahead
 from kgtoolkit.kg.arrays import from_numpy, to_numpy
 from kgtoolkit.kg.bolt import Connection
 from kgtoolkit.kg.store import NORMAL, Keys
@@ -19,8 +19,6 @@ from kgtoolkit.kg.stores import neo4j_layout as layout
 from kgtoolkit.kg.stores.manifest import Manifest
 from kgtoolkit.kg.stores.stored import Change, StoredGraph
 from kgtoolkit.progress import bar
-
-T = TypeVar("T")
 
 ROWS = 20_000
 """About how many nodes or relationships one transaction writes. A smaller write is all or nothing."""
@@ -39,15 +37,6 @@ def _each(parameter: str) -> str:
 
 def _slices(table: pa.Table) -> Iterator[pa.Table]:
     return (table.slice(start, ROWS) for start in range(0, len(table), ROWS))
-
-
-def _ahead(items: Iterator[T]) -> Iterator[T]:
-    """Prepares each item while the server works on the one before."""
-    with ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(next, items, None)
-        while (item := coming.result()) is not None:
-            coming = thread.submit(next, items, None)
-            yield item
 
 
 class Writer:
@@ -127,12 +116,12 @@ class Writer:
                 return given
 
             commit(unfinished(before.size))
-            created = [pa.array(commit(query)[0], self._created.type) for query in _ahead(new_nodes)]
+            created = [pa.array(commit(query)[0], self._created.type) for query in ahead(new_nodes)]
             self._first_created, self._created = before.size, pa.concat_arrays([self._created[:0], *created])
             del created
             self.create_constraints()  # on a first load, indexing all the nodes at once is quicker
             commit(unfinished(manifest.size))
-            for queries in _ahead(facts):
+            for queries in ahead(facts):
                 commit(*queries)
             self._retype(old_types, types)
             for query in old_nodes:
