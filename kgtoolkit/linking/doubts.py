@@ -8,7 +8,7 @@ from kgtoolkit.linking.features import Evidence, Features
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.reading import after, before
 from kgtoolkit.linking.records import Kind, Trait
-from kgtoolkit.linking.words import APOSTROPHE, COMMA, HYPHEN, SPACE, short
+from kgtoolkit.linking.words import APOSTROPHE, COMMA, HYPHEN, NEWLINE, SPACE, short
 
 _BRIEF = 20  # words
 
@@ -88,9 +88,8 @@ def of_qualifier(evidence: Evidence) -> Features:
 
     nations = np.bincount(evidence.of, evidence.options.has(Trait.NATION) & ~evidence.demonym, len(spans.first))
     regions = evidence.index.qualifiers[evidence.hashes]
-    in_list = np.append(evidence.reading.stop, False)[after(spans.last)] & (
-        after(after(spans.first)) == after(spans.last) + 1
-    )
+    joining = np.append(evidence.reading.stop & (words.gaps[1:] & NEWLINE == 0), False)
+    in_list = joining[after(spans.last)] & (after(following) == after(spans.last) + 1)
     as_region = before(qualified & ~in_list) & (regions >= 5) & (regions > 4 * before(regions))
     in_list |= before(qualified)
     region = (after(regions) >= 5) & (after(regions) > 4 * regions) & (nations == 0) & ~in_list

@@ -136,14 +136,16 @@ def of_titles(evidence: Evidence) -> Features:
     line, line_end = stretches(NEWLINE)
     heading = (line == low) & (line_end < high) & (line_end - line <= 12)
     year = reading.number & (reading.sizes == 4)
+    goes_on = words.gaps[:-1] & NEWLINE == 0
+    conjunction = reading.has(Role.CONJUNCTION) & goes_on & after(goes_on)
     features = {
         "in_quoted_title": quoted & (within(lower, start, end) == 0),
         "in_heading": heading & (line_end - line > last - first),
         "is_heading": heading & (line_end - line == last - first),
         "recurs_with_left": recurs(first - 2, last),
         "recurs_with_right": recurs(first, last + 2),
-        "after_year": (before(year | before(year) & reading.number) & reading.spaced)[first],
-        "before_and": after(reading.has(Role.CONJUNCTION) & after(reading.named))[last - 1],
-        "after_and": before(reading.has(Role.CONJUNCTION) & before(reading.named))[first],
+        "after_year": (before(year | before(year) & reading.number & goes_on) & reading.spaced)[first],
+        "before_and": after(conjunction & after(reading.named))[last - 1],
+        "after_and": before(conjunction & before(reading.named))[first],
     }
     return {name: values[evidence.of] for name, values in features.items()}

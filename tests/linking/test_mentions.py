@@ -189,3 +189,9 @@ def test_mentions_are_ordered_spans_that_do_not_depend_on_the_batch(world, texts
         for mention in mentions:
             assert reached <= mention.start < mention.end
             assert document.text[mention.start : (reached := mention.end)] == mention.text
+
+
+@pytest.mark.parametrize("texts", [("Lyon, Texas and", "Paris"), ("Bob Dylan and", "Duluth"), ("In 1990", "91 Duluth")])
+def test_a_text_that_breaks_off_does_not_run_on_into_the_next(world, texts):
+    documents = [Document("1", text) for text in texts]
+    assert world.linker.link(documents) == [world.linker.link([document])[0] for document in documents]
