@@ -83,9 +83,10 @@ class Batch:
         choices = list(map(Choice, self.spans.first.tolist(), self.spans.last.tolist()))
         if self.ranking:
             choose(choices, self.ranking)
-        for choice in choices:
-            if choice.first in self.given:
-                choice.form = "given"
+        for fixed in self.fixed:
+            if fixed.first < fixed.last:
+                choice = choices[self.spans.first.searchsorted(fixed.first)]
+                choice.first, choice.form = fixed.first, choice.form if fixed.key is None else "given"
         rejoin_pieces(choices, self.spans)
         return choices
 

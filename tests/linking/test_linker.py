@@ -48,6 +48,8 @@ def test_given_links_are_kept(world):
         ("Paris", "Q830149", "given"),
         ("🎸", "Q633", "given"),
     ]
+    assert linked(world, "The Beatles sang.", (4, 11, "Q1299")) == [("Beatles", "Q1299", "given")]
+    assert linked(world, "Orla sang. Orla left.", (0, 4, "Q392"))[1] == ("Orla", "Q392", "name")
     with pytest.raises(InputError, match="document 1: the link at 4-99"):
         linked(world, text, (4, 99, "Q392"))
 
