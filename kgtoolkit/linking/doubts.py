@@ -10,8 +10,6 @@ from kgtoolkit.linking.reading import after, before
 from kgtoolkit.linking.records import Kind, Trait
 from kgtoolkit.linking.words import APOSTROPHE, COMMA, HYPHEN, NEWLINE, SPACE, short
 
-_BRIEF = 20  # words
-
 
 def of_text(evidence: Evidence) -> Features:
     """What the rest of the text says: how many of its names the graph lacks, and whether this is a part of one."""
@@ -28,11 +26,7 @@ def of_text(evidence: Evidence) -> Features:
 
     person, opens = evidence.options.has(Trait.PERSON), among(spans.first)
     # A sentence on its own has no room to introduce an obscure namesake.
-    brief = (
-        (np.diff(words.bounds) <= _BRIEF)[texts[evidence.of]]
-        & single
-        & (reading.telling | ~reading.common)[evidence.first]
-    )
+    brief = evidence.brief & single & (reading.telling | ~reading.common)[evidence.first]
     return {
         "brief": brief,
         "brief_fame": brief * (evidence.fame - 2).clip(0, 4),

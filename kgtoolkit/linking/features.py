@@ -18,7 +18,7 @@ from kgtoolkit.linking.words import ACCENT, BREAK, HYPHEN, LOWER, QUOTE, SPACE, 
 Features = dict[str, Array]
 
 _OPEN_WORLD = 100_000  # entities; a much smaller graph was chosen for the texts that it meets
-_NEAR = 4  # words
+_NEAR, _BRIEF = 4, 20  # words
 # How much of each feature is the mean over a name's mentions.
 _POOLED = dict.fromkeys(("cue_fit", "cue_fit_single", "overlap_near", "outside", "outside_fame"), 0.4)
 _POOLED |= dict.fromkeys(("overlap", "topic_fit"), 0.6)
@@ -36,6 +36,7 @@ class Evidence:
         self.demonym = (self.kind == Kind.DEMONYM) | (self.kind == Kind.DERIVED)
         self.piece = (spans.end - spans.start > spans.last - spans.first)[self.of]
         self.passages, self.texts = reading.passages[self.first], reading.words.owners[self.first]
+        self.brief = np.diff(reading.words.bounds)[self.texts] <= _BRIEF
         self.hashes = reading.words.span_hashes(spans.first, spans.whole)
         senses = self.hashes[self.of] ^ pair(self.texts, self.keys).view(np.uint64)
         self.senses = np.unique(senses, return_inverse=True)[1]  # one number for a name's entity throughout a text
@@ -148,7 +149,8 @@ class Evidence:
             "accents_differ": (flags & ~names["flags"].astype(np.int32)) & ACCENT > 0,
             "tail_differs": marked & (tails != names["tail"]),
             "concept": options.concept,
-            "common_noun": (options.concept & ~reading.capital[self.first]) * self.openness,
+            # Most nouns of a long text are no claim's value, but the few of a single sentence may well be.
+            "common_noun": (options.concept & ~reading.capital[self.first]) * self.openness * (1 - 0.75 * self.brief),
             "closed_everyday": self.closed * everyday,
             "concept_with_capital": (options.concept & single)
             * (1 - silent / 2)
