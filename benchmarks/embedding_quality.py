@@ -1,6 +1,6 @@
 """Filtered test MRR of `embed` with its default settings, and accuracy on CoDEx's hard negatives.
 
-    python benchmarks/embedding_quality.py ../shared/data [codex-m:transe ...]
+    python benchmarks/embedding_quality.py DATA [codex-m:transe ...]
 
 A finished cell is kept under benchmarks/work/ and is not run again unless --again is given.
 """

@@ -1,6 +1,6 @@
 """An epoch of TransE on 5M entities and 24M facts: its peak memory, and its triples a second beside CoDEx-M's.
 
-python benchmarks/embedding_scale.py ../shared/data [--epochs 1]
+python benchmarks/embedding_scale.py DATA [--epochs 1]
 """
 
 import argparse

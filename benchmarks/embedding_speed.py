@@ -1,6 +1,6 @@
 """How much sooner `embed` reaches the test MRR that a tuned, stock PyKEEN reaches in four minutes.
 
-    python benchmarks/embedding_speed.py ../shared/data [--seconds 240]
+    python benchmarks/embedding_speed.py DATA [--seconds 240]
 
 Both train TransE at dimension 128 on CoDEx-M, on a GPU if there is one. `embed` runs from nothing under longer and
 longer time caps until it is level.

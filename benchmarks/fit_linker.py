@@ -1,7 +1,7 @@
 """Fits the linker's default weights and English word tables, and writes them into the package.
 
-python benchmarks/fit_linker.py ../shared/data
-python benchmarks/fit_linker.py ../shared/data ranker  # the weights alone, after one whole run
+python benchmarks/fit_linker.py DATA
+python benchmarks/fit_linker.py DATA ranker  # the weights alone, after one whole run
 """
 
 import json

@@ -1,6 +1,6 @@
 """The whole `ingest` command on a gzip dump of 200,000 full entities, against qwikidata's iterating over it.
 
-python benchmarks/ingest.py ../shared/data [ENTITIES]
+python benchmarks/ingest.py DATA [ENTITIES]
 """
 
 import gzip

@@ -1,6 +1,6 @@
 """The linker's precision, recall and F1, straight after `ingest` and after learning from a corpus.
 
-python benchmarks/linking_accuracy.py ../shared/data
+python benchmarks/linking_accuracy.py DATA
 """
 
 import runpy

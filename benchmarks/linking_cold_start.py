@@ -1,6 +1,6 @@
 """Time and peak memory of linking one sentence in a new process, with wikifacts and with 5M entities.
 
-python benchmarks/linking_cold_start.py ../shared/data
+python benchmarks/linking_cold_start.py DATA
 """
 
 import json

@@ -1,6 +1,6 @@
 """Documents a second of `kgtoolkit link`, beside MiniLM's bare forward pass and spaCy's own EntityLinker.
 
-python benchmarks/linking_speed.py ../shared/data
+python benchmarks/linking_speed.py DATA
 """
 
 import subprocess

@@ -1,6 +1,6 @@
 """Every table of docs/findings.md: all methods on wikifacts and 20 Newsgroups, entity typing, and the open questions.
 
-    python benchmarks/methods.py ../shared/data [PATTERN ...] [--again] [--report]
+    python benchmarks/methods.py DATA [PATTERN ...] [--again] [--report]
 
 A cell is one trained model with its results. Finished cells are kept under benchmarks/work/, so a second run goes on
 where the first stopped. Patterns choose cells, as 'wikifacts:date*' or '20newsgroups:*:sci' do.

@@ -1,6 +1,6 @@
 """Loading wikifacts into Neo4j: the whole `ingest --store` command, against the usual recipe.
 
-    python benchmarks/neo4j_load.py ../shared/data
+    python benchmarks/neo4j_load.py DATA
 
 The recipe is a constraint, then `UNWIND ... MERGE` in batches of 1,000, a relationship type at a time. Each side
 starts from the dump and gets a new server.

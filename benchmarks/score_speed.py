@@ -1,6 +1,6 @@
 """The whole `score` command against MiniLM's bare forward pass: throughput, cold start, Neo4j, scale and int8.
 
-python benchmarks/score_speed.py ../shared/data [PART...] [--documents N]
+python benchmarks/score_speed.py DATA [PART...] [--documents N]
 
 It uses the default model of verdicts.py.
 """

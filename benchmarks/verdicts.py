@@ -1,6 +1,6 @@
 """The accuracy of `grounded`, by the data folder's grader. Each variant is trained once and kept under work/.
 
-python benchmarks/verdicts.py ../shared/data [--split valid] [--variant default no-embeddings no-corpus dirty products]
+python benchmarks/verdicts.py DATA [--split valid] [--variant default no-embeddings no-corpus dirty products]
 """
 
 import argparse
