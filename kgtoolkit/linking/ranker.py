@@ -3,11 +3,13 @@
 A first round guesses from each mention alone. Each later round also weighs what the others were guessed to mean.
 """
 
+import threading
 from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 from msgspec import Struct
+from threadpoolctl import ThreadpoolController
 
 from kgtoolkit.linking.arrays import Array, borders
 from kgtoolkit.linking.coherence import Coherence
@@ -19,6 +21,7 @@ from kgtoolkit.linking.meaning import Meanings
 from kgtoolkit.linking.references import References
 
 WEIGHTS = RESOURCES / "ranker.npz"
+_BLAS_LOCK, _thread_pools = threading.Lock(), cache(ThreadpoolController)
 
 
 class Round(Struct, frozen=True):
@@ -30,8 +33,11 @@ class Round(Struct, frozen=True):
     outputs: Array  # (hidden,)
 
     def scores(self, features: Features, trust: Array) -> Array:
-        sums = self.weights @ np.array([features[name] for name in self.names.tolist()], np.float64)
-        large = sums[1] + self.outputs @ np.maximum(sums[2:] + self.biases[:, None], 0)
+        inputs = np.array([features[name] for name in self.names.tolist()], np.float64)
+        # BLAS's threads would spin on after each product, on the cores that the encoder needs.
+        with _BLAS_LOCK, _thread_pools().limit(limits=1, user_api="blas"):
+            sums = self.weights @ inputs
+            large = sums[1] + self.outputs @ np.maximum(sums[2:] + self.biases[:, None], 0)
         return sums[0] + trust * (large - sums[0])
 
 
