@@ -29,6 +29,17 @@ def borders(*columns: Array) -> Array:
     return changed
 
 
+def find_all(ordered: Array, values: Array) -> tuple[Array, Array]:
+    """Every place of each value in a sorted array, as (the value's number, the place)."""
+    return expand(ordered.searchsorted(values), ordered.searchsorted(values, side="right"))
+
+
+def largest(groups: Array, values: Array) -> Array:
+    """For each row, the largest value of its group. A group's rows stand together."""
+    starts = borders(groups)
+    return np.maximum.reduceat(values, np.flatnonzero(starts))[starts.cumsum() - 1]
+
+
 def pair(high: Array, low: Array) -> Array:
     """Two numbers below 2³² as one, which sorts by the first."""
     return (high.astype(np.int64) << 32) | low.astype(np.int64)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kgtoolkit.kg.arrays import find
-from kgtoolkit.linking.arrays import Array, Table, borders, expand, pair
+from kgtoolkit.linking.arrays import Array, Table, find_all, largest, pair
 from kgtoolkit.linking.features import Evidence, Features
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.meaning import Meanings, cosines
@@ -125,11 +125,9 @@ class Coherence:
         chances = np.round(1024 * chances) / 1024
         others = np.bincount(senses)[senses] - 1
         elsewhere = (np.bincount(senses, chances)[senses] - chances) / np.maximum(others, 1)
-        starts = borders(of)
-        best = np.maximum.reduceat(chances, np.flatnonzero(starts))[starts.cumsum() - 1]
         return {
             "guess": chances,
-            "outguessed": best - chances,
+            "outguessed": largest(of, chances) - chances,
             "guessed_otherwise": np.bincount(of, chances)[of] - chances,
             "guess_elsewhere": (elsewhere - chances) * others / (others + 1),
             "other_guess_elsewhere": (np.bincount(of, elsewhere)[of] - elsewhere) * others / (others + 1),
@@ -147,9 +145,7 @@ class Coherence:
         named = (reading.forenames[first] >= 5) & ~reading.has(Role.GENERIC)[last - 1]
         people = people + (1 - linked) * plain * (named + ~ordinary * 1.0) / 2
 
-        rows, options = expand(
-            evidence.of.searchsorted(references.spans), evidence.of.searchsorted(references.spans, side="right")
-        )
+        rows, options = find_all(evidence.of, references.spans)
         guesses = Table.of_sums(pair(evidence.of, evidence.keys), chances)
         followed = guesses[pair(references.sources[rows], evidence.keys[options])]
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kgtoolkit.kg.arrays import find
-from kgtoolkit.linking.arrays import Array, borders, pair
+from kgtoolkit.linking.arrays import Array, largest, pair
 from kgtoolkit.linking.features import Evidence, Features
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.reading import after, before
@@ -103,21 +103,16 @@ def of_qualifier(evidence: Evidence) -> Features:
 def of_rivals(evidence: Evidence) -> Features:
     """How the entity stands among the other bearers of the name, and what sort of name that is."""
     reading, first, last, of = evidence.reading, evidence.first, evidence.last, evidence.of
-    starts, whole = np.flatnonzero(borders(of)), ~evidence.fragment & (evidence.kind != Kind.ECHO)
-    groups = borders(of).cumsum() - 1
-
-    def most(values: Array) -> Array:
-        return np.maximum.reduceat(values, starts)[groups]
-
+    whole = ~evidence.fragment & (evidence.kind != Kind.ECHO)
     renown = np.exp(evidence.fame)
     article = before(reading.has(Role.ARTICLE)) & reading.spaced
     titled = before(reading.has(Role.TITLE) & reading.capital) & ~reading.opening
     possessive = after((reading.gaps == APOSTROPHE) & (reading.sizes == 1))
     single, entities = last - first == 1, evidence.options.entities
     return {
-        "behind": most(evidence.fame) - evidence.fame,
-        "behind_whole": (most(evidence.fame * whole) - evidence.fame * whole) * (most(whole) > 0),
-        "behind_label": most(evidence.fame * (evidence.kind == Kind.LABEL)) * (evidence.kind != Kind.LABEL),
+        "behind": largest(of, evidence.fame) - evidence.fame,
+        "behind_whole": (largest(of, evidence.fame * whole) - evidence.fame * whole) * (largest(of, whole) > 0),
+        "behind_label": largest(of, evidence.fame * (evidence.kind == Kind.LABEL)) * (evidence.kind != Kind.LABEL),
         "share_of_fame": renown / np.bincount(of, renown)[of],
         "bearers": np.log(np.bincount(of)[of]),
         "fragment_fame": evidence.fragment * evidence.fame,

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from kgtoolkit.documents import Document
-from kgtoolkit.linking.arrays import Array, Table, borders, expand, map_arrays, save_arrays
+from kgtoolkit.linking.arrays import Array, Table, borders, find_all, map_arrays, save_arrays
 from kgtoolkit.publishing import current, publish
 
 ANCHOR = np.dtype([("key", "i4"), ("count", "u4"), ("flags", "u2"), ("capitals", "u1"), ("words", "u1")])
@@ -28,7 +28,7 @@ class Lessons(msgspec.Struct, frozen=True):
 
     def targets(self, hashes: Array) -> tuple[Array, Array]:
         """Where links with each text have led, as (the text's number, an `ANCHOR` row)."""
-        owners, positions = expand(self.hashes.searchsorted(hashes), self.hashes.searchsorted(hashes, side="right"))
+        owners, positions = find_all(self.hashes, hashes)
         return owners, self.anchors[positions]
 
     @classmethod

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kgtoolkit.kg.arrays import find
+from kgtoolkit.kg.arrays import distinct, find
 from kgtoolkit.linking.arrays import Array, Table, borders, expand, pair
 from kgtoolkit.linking.features import Evidence, Features
 from kgtoolkit.linking.words import short
@@ -12,8 +12,7 @@ _NEIGHBOURS = 12  # whose labels describe an entity
 
 
 def _distinct(owners: Array, codes: Array) -> Array:
-    pairs = np.sort(pair(owners, codes)[codes != 0])
-    return pairs[borders(pairs)]
+    return distinct(np.sort(pair(owners, codes)[codes != 0]))
 
 
 def unit(vectors: Array) -> Array:

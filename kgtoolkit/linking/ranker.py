@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import Struct
 from threadpoolctl import ThreadpoolController
 
-from kgtoolkit.linking.arrays import Array, borders
+from kgtoolkit.linking.arrays import Array, largest
 from kgtoolkit.linking.coherence import Coherence
 from kgtoolkit.linking.doubts import of_qualifier, of_rivals, of_sport, of_text
 from kgtoolkit.linking.enclosures import of_phrase, of_pieces, of_titles
@@ -50,11 +50,9 @@ def default_rounds() -> list[Round]:
 
 def softmax(spans: Array, scores: Array) -> Array:
     """Over each span's options and a score of 0."""
-    starts = borders(spans)
-    groups = starts.cumsum() - 1
-    peaks = np.maximum(np.maximum.reduceat(scores, np.flatnonzero(starts)), 0)
-    odds = np.exp(scores - peaks[groups])
-    return odds / (np.bincount(groups, odds) + np.exp(-peaks))[groups]
+    peaks = np.maximum(largest(spans, scores), 0)
+    odds = np.exp(scores - peaks)
+    return odds / (np.bincount(spans, odds)[spans] + np.exp(-peaks))
 
 
 class Ranking:

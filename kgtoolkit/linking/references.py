@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 from msgspec import Struct
 
-from kgtoolkit.linking.arrays import Array, expand, pair
+from kgtoolkit.linking.arrays import Array, expand, find_all, pair
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.matching import Options
 from kgtoolkit.linking.reading import Reading
@@ -81,7 +81,7 @@ def find_references(reading: Reading, spans: Spans, given: Array) -> References:
 def echoes(spans: Spans, references: References) -> Options:
     """The options of each full name, as options of its short forms."""
     options, sources = spans.options, references.sources
-    rows, places = expand(options.spans.searchsorted(sources), options.spans.searchsorted(sources, side="right"))
+    rows, places = find_all(options.spans, sources)
     kinds = options.names["kind"][places]
     whole = ~options.concept[places] & (kinds != Kind.DEMONYM) & ~is_fragment(kinds)
     whole &= (spans.last - spans.first > 1)[sources[rows]] | (references.ways[rows] == Way.REPEAT)

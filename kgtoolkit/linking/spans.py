@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kgtoolkit.linking.arrays import Array, expand
+from kgtoolkit.linking.arrays import Array, find_all
 from kgtoolkit.linking.index import NameIndex
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.lessons import Lessons
@@ -63,7 +63,7 @@ def find_spans(reading: Reading, index: NameIndex, lessons: Lessons, fixed: Sequ
 
 
 def _options_of(matched: Options, matches: Array) -> Options:
-    spans, positions = expand(matched.spans.searchsorted(matches), matched.spans.searchsorted(matches, side="right"))
+    spans, positions = find_all(matched.spans, matches)
     return matched.take(positions, spans)
 
 
