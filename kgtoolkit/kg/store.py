@@ -40,7 +40,23 @@ FACTS = pa.schema(
 )
 
 
-class Store(Protocol):
+class Scannable(Protocol):
+    """What it takes to read a graph from end to end."""
+
+    def size(self) -> int:
+        """One more than the highest key."""
+
+    def keys(self, ids: Sequence[str]) -> Keys:
+        """The key of each id, through redirects; -1 for one that the graph lacks."""
+
+    def scan_entities(self) -> Iterator[pa.RecordBatch]:
+        """Every entity, in bounded memory."""
+
+    def scan_facts(self, columns: Sequence[str] = FACTS.names) -> Iterator[pa.RecordBatch]:
+        """These columns of every fact, in bounded memory."""
+
+
+class Store(Scannable, Protocol):
     """Facts come ordered by subject, relation, rank (best first) and value, and entities by key, from every store."""
 
     def refresh(self) -> str:
@@ -49,14 +65,8 @@ class Store(Protocol):
     def changed_since(self, revision: str) -> Keys | None:
         """The entities whose names or facts differ from that revision's, or None if they are too many to list."""
 
-    def size(self) -> int:
-        """One more than the highest key."""
-
     def language(self) -> str:
         """The language of the labels."""
-
-    def keys(self, ids: Sequence[str]) -> Keys:
-        """The key of each id, through redirects; -1 for one that the graph lacks."""
 
     def entities(self, keys: Sequence[int] | Keys) -> pa.Table:
         """`ENTITIES` rows, one for each distinct key that exists."""
@@ -66,11 +76,5 @@ class Store(Protocol):
 
     def facts_to(self, objects: Sequence[int] | Keys, limit: int) -> pa.Table:
         """`FACTS` rows with these objects, the first `limit` for each."""
-
-    def scan_entities(self) -> Iterator[pa.RecordBatch]:
-        """Every entity, in bounded memory."""
-
-    def scan_facts(self, columns: Sequence[str] = FACTS.names) -> Iterator[pa.RecordBatch]:
-        """These columns of every fact, in bounded memory."""
 
     def close(self) -> None: ...

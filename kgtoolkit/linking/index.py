@@ -1,12 +1,13 @@
 """The name index: arrays mapped from disk, and over them a small patch for what has changed in the graph since."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
 from kgtoolkit.kg.arrays import find
-from kgtoolkit.kg.store import Store
+from kgtoolkit.kg.store import Scannable, Store
 from kgtoolkit.kg.vocabulary import Vocabulary
 from kgtoolkit.linking.arrays import Array, Table, expand, map_arrays, save_arrays
 from kgtoolkit.linking.indexing import FACT_COLUMNS, Compiler
@@ -38,7 +39,9 @@ class NameIndex:
         version = current(folder)
         changed = _changes(store, version, stamp)
         if version is None or changed is None:
-            version, changed = _build(store, folder, stamp, language), np.zeros(0, np.int64)
+            with bar("Indexing names", store.size()) as advance:
+                version = build(store, revision, folder, vocabulary, language, advance)
+            changed = np.zeros(0, np.int64)
         self._base, self._changed = map_arrays(version), changed
         self._patch = self._compile_patch(store, vocabulary) if len(changed) else None
         self.size = len(self._base["entities"])
@@ -129,11 +132,18 @@ def _changes(store: Store, version: Path | None, wanted: _Stamp) -> Array | None
     return None if changed is None or len(changed) > _LARGEST_PATCH else np.sort(changed)
 
 
-def _build(store: Store, folder: Path, stamp: _Stamp, language: Language) -> Path:
-    compiler = Compiler(store, stamp.vocabulary, language)
-    with publish(folder) as version, bar("Indexing names", store.size()) as advance:
-        compiler.add_facts(store.scan_facts(FACT_COLUMNS))
-        compiler.add_entities(store.scan_entities(), advance)
+def build(
+    graph: Scannable,
+    revision: str,
+    folder: Path,
+    vocabulary: Vocabulary,
+    language: Language,
+    advance: Callable[[float], None] = lambda _: None,
+) -> Path:
+    compiler = Compiler(graph, vocabulary, language)
+    with publish(folder) as version:
+        compiler.add_facts(graph.scan_facts(FACT_COLUMNS))
+        compiler.add_entities(graph.scan_entities(), advance)
         save_arrays(version, compiler.arrays())
-        (version / "index.json").write_bytes(msgspec.json.encode(stamp))
+        (version / "index.json").write_bytes(msgspec.json.encode(_Stamp(revision, FORMAT, vocabulary, language.code)))
     return version

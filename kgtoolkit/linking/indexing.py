@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from kgtoolkit.batching import ahead
 from kgtoolkit.kg.arrays import find, from_numpy, to_numpy
-from kgtoolkit.kg.store import Store
+from kgtoolkit.kg.store import Scannable
 from kgtoolkit.kg.vocabulary import Vocabulary
 from kgtoolkit.linking.arrays import Array, Table, borders, expand, pair
 from kgtoolkit.linking.language import Language, Role
@@ -51,7 +51,7 @@ class _Texts(NamedTuple):
 class Compiler:
     """Feed it the facts, then the entities. `keys` are the sorted keys of a part, or None for the whole graph."""
 
-    def __init__(self, store: Store, vocabulary: Vocabulary, language: Language, keys: Array | None = None) -> None:
+    def __init__(self, store: Scannable, vocabulary: Vocabulary, language: Language, keys: Array | None = None) -> None:
         def known(ids: Sequence[str]) -> Array:
             found = store.keys(list(ids))
             return found[found >= 0]

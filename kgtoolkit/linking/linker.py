@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike
 from kgtoolkit.documents import Document, Link, Mention
 from kgtoolkit.kg.arrays import find
 from kgtoolkit.kg.store import Store
+from kgtoolkit.kg.stores.draft import Draft
 from kgtoolkit.kg.vocabulary import Vocabulary
 from kgtoolkit.linking.arrays import Array
 from kgtoolkit.linking.batch import Batch, Range
-from kgtoolkit.linking.index import NameIndex
+from kgtoolkit.linking.index import NameIndex, build
 from kgtoolkit.linking.language import Language
 from kgtoolkit.linking.lessons import Lessons, digest, extend
 from kgtoolkit.linking.records import fame
@@ -23,6 +24,7 @@ from kgtoolkit.publishing import current
 
 PART_CHARACTERS = 500_000
 _BATCH_CHARACTERS = 60_000
+_INDEX = "index"
 
 
 def _parts(document: Document) -> Iterator[tuple[int, Document]]:
@@ -53,12 +55,17 @@ def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
         yield batch
 
 
+def index_draft(draft: Draft, folder: Path, vocabulary: Vocabulary) -> None:
+    """Builds the index that a `Linker` with this folder will need once the draft is published."""
+    build(draft, draft.manifest.revision, folder / _INDEX, vocabulary, Language(draft.manifest.language))
+
+
 class Linker:
     """It follows the store's latest revision, and keeps its index and lessons in `folder`. Threads may share it."""
 
     def __init__(self, store: Store, folder: Path, vocabulary: Vocabulary | None = None) -> None:
         self.store, self._vocabulary = store, vocabulary or Vocabulary()
-        self._index_folder, self._lessons_folder = folder / "index", folder / "lessons"
+        self._index_folder, self._lessons_folder = folder / _INDEX, folder / "lessons"
         self._lock = threading.Lock()
         self._index: NameIndex | None = None
         self._lessons: tuple[Path | None, Lessons] = (None, Lessons())

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from kgtoolkit.files import Source
     from kgtoolkit.kg.edits import Edit, Edited
     from kgtoolkit.kg.lookup import Entity, Fact
+    from kgtoolkit.kg.stores.draft import Draft
     from kgtoolkit.kg.stores.stored import StoredGraph
 
 HOPS, INCOMING, MAX_HOPS = 1, 50, 6
@@ -80,8 +82,8 @@ class GraphVerbs(Folder):
             copying.use_store(self.graph_folder, store)
         texts = None if mentioned_in is None else (document.text for document in corpus.read(mentioned_in))
         request = run.Request(sources, language, format, slice, texts, own_graph, self.vocabulary)
-        with self._store_to_write() as graph:
-            ingested = run.ingest(self.graph_folder, graph, request)
+        with ThreadPoolExecutor(1) as thread, self._store_to_write() as graph:
+            ingested = run.ingest(self.graph_folder, graph, request, partial(thread.submit, self._graph_drafted))
         if self.has_graph():
             self._graph_changed()
         return ingested
@@ -102,6 +104,9 @@ class GraphVerbs(Folder):
         finally:
             if cached.get("store") is not store:
                 store.close()
+
+    def _graph_drafted(self, draft: Draft) -> None:
+        """Called on a thread of its own while a first load is written. `_graph_changed` makes up for any failure."""
 
     def _graph_changed(self) -> None:
         """Called after an ingest, for the parts that follow the graph."""

@@ -104,8 +104,7 @@ class Survey(Struct, frozen=True):
 def survey(view: GraphView) -> Survey:
     columns = ["subject", "relation", "kind", "object", "literal", "end", "at"]
     scanned = pa.RecordBatchReader.from_batches(pa.schema(map(FACTS.field, columns)), view.store.scan_facts(columns))
-    with TemporaryDirectory() as scratch, connect(Path(scratch)) as database:
-        database.execute("RESET disabled_optimizers")  # these tables have statistics to order joins by
+    with TemporaryDirectory() as scratch, connect(Path(scratch), reorders=True) as database:
 
         def rows(query: str, **parameters: list[int]) -> list[tuple[Any, ...]]:
             return database.execute(query, parameters).fetchall()

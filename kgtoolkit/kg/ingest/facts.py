@@ -61,10 +61,22 @@ class Spool:
         return batches
 
 
+def _remade(facts: list[pa.RecordBatch], make: Callable[[pa.ChunkedArray], pa.Array], threads: Executor) -> pa.Table:
+    """Empties the list. Each column is freed once it is remade, as memory is far quicker to reuse than to get anew."""
+    columns = dict(enumerate(pa.Table.from_batches(facts, STORED_FACTS).columns))
+    facts.clear()
+
+    def remade(number: int) -> pa.Array:
+        column = make(columns.pop(number))
+        pa.default_memory_pool().release_unused()
+        return column
+
+    return pa.table(list(threads.map(remade, list(columns))), schema=STORED_FACTS)
+
+
 def combined(batches: list[pa.RecordBatch], threads: Executor) -> pa.Table:
-    """`STORED_FACTS` in one chunk."""
-    columns = pa.Table.from_batches(batches, STORED_FACTS).columns
-    return pa.table(list(threads.map(pa.ChunkedArray.combine_chunks, columns)), schema=STORED_FACTS)
+    """`STORED_FACTS` in one chunk. Empties the list."""
+    return _remade(batches, pa.ChunkedArray.combine_chunks, threads)
 
 
 def _values(facts: pa.Table, rows: Numbers) -> Numbers:
@@ -116,9 +128,9 @@ def _sorted(facts: pa.Table, rows: Numbers) -> tuple[Numbers, Numbers, Numbers]:
     return rows[firsts].astype(np.int32), rows[repeats], originals
 
 
-def ordered(facts: pa.Table, threads: Executor) -> pa.Table:
-    """One chunk of facts in `FACT_ORDER`, each once."""
-    if not len(facts):
+def ordered(batches: list[pa.RecordBatch], threads: Executor) -> pa.Table:
+    """One chunk of facts in `FACT_ORDER`, each once. Empties the list."""
+    if not len(facts := combined(batches, threads)):
         return facts
     subjects = to_numpy(facts["subject"])
     rows = in_order(subjects)
@@ -130,4 +142,6 @@ def ordered(facts: pa.Table, threads: Executor) -> pa.Table:
         sources = to_numpy(facts["sources"]).copy()
         np.bitwise_or.at(sources, originals, sources[repeats])
         facts = facts.drop_columns("sources").append_column("sources", from_numpy(sources))
-    return pa.table(list(threads.map(lambda column: column.take(from_numpy(rows)), facts.columns)), schema=STORED_FACTS)
+    batches = facts.to_batches()
+    del facts, subjects
+    return _remade(batches, lambda column: column.take(from_numpy(rows)), threads)

@@ -16,6 +16,7 @@ from kgtoolkit.kg.ingest.names import combine_names
 from kgtoolkit.kg.ingest.parts import Parts
 from kgtoolkit.kg.ingest.staging import connect, fill, threads
 from kgtoolkit.kg.store import Keys
+from kgtoolkit.kg.stores.draft import Draft
 from kgtoolkit.kg.stores.manifest import GUESS, MAX_LISTED, WIKIDATA, Counts, Manifest, Triple
 from kgtoolkit.kg.stores.stored import (
     GONE,
@@ -45,16 +46,22 @@ class Update:
     """Sources that were read in full: what they no longer say is dropped."""
 
 
-def merge(store: StoredGraph, update: Update, scratch: Path) -> int:
-    """Publishes the update, unless it changes nothing. Returns how many records lost to a newer one."""
+def merge(store: StoredGraph, update: Update, scratch: Path, drafted: Callable[[Draft], object] | None = None) -> int:
+    """Publishes the update, unless it changes nothing. Returns how many records lost to a newer one.
+
+    `drafted` gets a first load before it is published, if the store has all of it at hand.
+    """
+    before = store.manifest
     with connect(scratch) as db, ThreadPoolExecutor(threads() + 1) as pool:
         work = _Merge(db, pool, store, update, Spool(scratch, SEGMENT))
-        before = store.manifest
-        store.write(work.changes())
-        after = structs.replace(work.manifest, size=work.size, counts=before.counts + work.difference)
-        if after.size and (work.changed != [] or after != before or before.unfinished):
-            store.publish(after.revised(None if before.unfinished or not before.revision else work.changed))
-        return work.outdated
+        held = store.write(work.changes())
+    after = structs.replace(work.manifest, size=work.size, counts=before.counts + work.difference)
+    if after.size and (work.changed != [] or after != before or before.unfinished):
+        after = after.revised(None if before.unfinished or not before.revision else work.changed)
+        if drafted and not before.size and len(held) * SEGMENT >= after.size:
+            drafted(Draft(after, held))
+        store.publish(after)
+    return work.outdated
 
 
 def _records(number: int, rows: pa.Table) -> Keys:
@@ -280,8 +287,9 @@ class _Merge:
                 SELECT key, if(moved.key IS NULL, coalesce(mask, 0) | {self._exhaustive}, -1) AS mask FROM old_entities
                 LEFT JOIN (SELECT key, bit_or(sources) AS mask FROM new_names WHERE whole AND key {within} GROUP BY key)
                 USING (key) LEFT JOIN moved USING (key)""")
-            entities, facts = self._merged(start, within)
+            facts = ordered(self._stated(start), self._threads)
             subjects = distinct(to_numpy(facts["subject"]))
+            entities = self._entities(within, subjects)
             pa.default_memory_pool().release_unused()
             if len(known):
                 entities, subjects = self._differing(entities, facts)
@@ -295,29 +303,21 @@ class _Merge:
                 self.changed = [*(self.changed or ()), *changed.tolist()] if listed else None
                 yield Change(entities, subjects, facts)
 
-    def _merged(self, start: int, within: str) -> tuple[pa.Table, pa.Table]:
-        """DuckDB works out the segment's entities while its facts are sorted."""
-        facts = self._stated(start)
-        entities = self._threads.submit(self._entities, within, to_numpy(facts["subject"]))
-        facts = ordered(facts, self._threads)
-        return entities.result(), facts
-
-    def _stated(self, start: int) -> pa.Table:
+    def _stated(self, start: int) -> list[pa.RecordBatch]:
         """A segment's facts, old and new, in no order and perhaps repeated."""
         kept = self._fetch("""
             SELECT old_facts.* REPLACE (sources & ~mask AS sources) FROM old_facts JOIN dropped ON key = subject
             WHERE sources & ~mask <> 0""")
-        facts = combined([*kept.cast(STORED_FACTS).to_batches(), *self._new_facts.take(start)], self._threads)
-        del kept
+        facts = [*kept.cast(STORED_FACTS).to_batches(), *self._new_facts.take(start)]
         if self._db.sql("FROM moved UNION ALL BY NAME FROM removed LIMIT 1").fetchall():
-            self._db.register("stated", facts)
+            self._db.register("stated", combined(facts, self._threads))
             resolved = self._fetch("""
                 FROM (SELECT stated.* REPLACE (coalesce(home, object) AS object)
                     FROM stated LEFT JOIN moved ON key = object) f
                 ANTI JOIN removed r ON f.subject = r.subject AND f.relation = r.relation
                     AND f.object = r.object AND coalesce(literal, '') = text""")
             self._db.unregister("stated")
-            facts = combined(resolved.cast(STORED_FACTS).to_batches(), self._threads)
+            return resolved.cast(STORED_FACTS).to_batches()
         return facts
 
     def _entities(self, within: str, subjects: Keys) -> pa.Table:

@@ -1,7 +1,7 @@
 """An ingest from end to end, and an edit, which is a very small one."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +18,7 @@ from kgtoolkit.kg.ingest.staging import Staging, identity, is_file
 from kgtoolkit.kg.options import Ingested, OwnGraph, Slice
 from kgtoolkit.kg.readers.batch import Reading
 from kgtoolkit.kg.stores import is_neo4j
+from kgtoolkit.kg.stores.draft import Draft
 from kgtoolkit.kg.stores.manifest import Manifest
 from kgtoolkit.kg.stores.stored import StoredGraph
 from kgtoolkit.kg.vocabulary import Vocabulary
@@ -89,7 +90,7 @@ def _stage(request: Request, reading: Reading, staging: Staging) -> tuple[Parts,
     return parts, exhaustive
 
 
-def ingest(folder: Path, store: StoredGraph, request: Request) -> Ingested:
+def ingest(folder: Path, store: StoredGraph, request: Request, drafted: Callable[[Draft], object]) -> Ingested:
     language = _language(store.manifest, request.language)
     with locked(folder / "staging" / "lock"), Staging(folder / "staging") as staging:
         parts, exhaustive = _stage(request, Reading(language), staging)
@@ -98,7 +99,7 @@ def ingest(folder: Path, store: StoredGraph, request: Request) -> Ingested:
             before = store.manifest.counts
             update = Update(parts, _language(store.manifest, language), store.manifest.removed, exhaustive)
             skipped["records that repeat another or are older"] = (
-                merge(store, update, scratch) if request.sources else 0
+                merge(store, update, scratch, drafted) if request.sources else 0
             )
             after = store.manifest.counts
     added = after.entities - before.entities, after.facts - before.facts

@@ -23,11 +23,13 @@ MEMORY = "1500MB"
 """What DuckDB may hold before it spills to disk."""
 
 
-def connect(scratch: Path) -> duckdb.DuckDBPyConnection:
+def connect(scratch: Path, reorders: bool = False) -> duckdb.DuckDBPyConnection:
+    """Unless it `reorders` them, joins run as written, with the right side in memory."""
     settings = {"memory_limit": MEMORY, "temp_directory": str(scratch / "spill"), "threads": str(threads())}
     db = duckdb.connect(config={**settings, "autoinstall_known_extensions": "false"})
-    # Joins run as written, with the right side in memory.
-    db.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'; SET enable_progress_bar = false")
+    db.execute("SET enable_progress_bar = false")
+    if not reorders:
+        db.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
     return db
 
 

@@ -90,6 +90,7 @@ class EmbeddedStore(StoredGraph):
         self._seen = b""
         self._segments: list[_Segment] = []
         self._written: list[str] = []
+        self._held: list[Change] = []
         self.manifest = Manifest()
         self.refresh()
 
@@ -170,6 +171,7 @@ class EmbeddedStore(StoredGraph):
         try:
             yield
         finally:
+            self._held = []
             self.refresh()
             published = {segment.name for segment in self._segments}
             for path in self._folder.glob("*.arrow"):
@@ -177,8 +179,16 @@ class EmbeddedStore(StoredGraph):
                     with suppress(OSError):  # Windows keeps a file that a reader has mapped
                         path.unlink()
 
-    def write(self, changes: Iterable[Change]) -> None:
+    def write(self, changes: Iterable[Change]) -> Sequence[Change]:
+        """The last change waits for `publish`, when the merge has given back its memory."""
         for change in changes:
+            self._write_held()
+            self._held = [change]
+        return self._held
+
+    def _write_held(self) -> None:
+        held, self._held = self._held, []
+        for change in held:
             entities, facts, keys = change.entities, change.facts, to_numpy(change.entities["key"])
             number = int(keys[0] if len(keys) else change.subjects[0]) // SEGMENT
             if number < len(self._segments):
@@ -193,6 +203,7 @@ class EmbeddedStore(StoredGraph):
             self._written[number : number + 1] = [name]
 
     def publish(self, manifest: Manifest) -> None:
+        self._write_held()
         write_atomically(self._folder / MANIFEST, msgspec.json.encode(_Published(manifest, tuple(self._written))))
         self.refresh()
 

@@ -18,7 +18,7 @@ from kgtoolkit.kg.store import NORMAL, PREFERRED, Keys
 from kgtoolkit.kg.stores.manifest import Counts, Manifest
 from kgtoolkit.kg.stores.neo4j_layout import NODE, Labels
 from kgtoolkit.kg.stores.neo4j_writer import Writer
-from kgtoolkit.kg.stores.stored import FACT_ORDER, SEGMENT, STORED_ENTITIES, STORED_FACTS, Change, StoredGraph
+from kgtoolkit.kg.stores.stored import FACT_ORDER, STORED_ENTITIES, STORED_FACTS, Change, StoredGraph
 from kgtoolkit.kg.values import Kind
 
 _QUERY_KEYS = 10_000
@@ -88,8 +88,6 @@ class Neo4jStore(StoredGraph):
         self._entities = _Cache(self._fetch_entities, STORED_ENTITIES)
         self._facts = _Cache(self._fetch_facts, STORED_FACTS)
         self._found: dict[str, int] = {}
-        self._loaded: list[Change] = []
-        """The whole graph, if this store has just written it: indexing its names then need not fetch it back."""
         self.manifest = manifest
 
     def refresh(self) -> str:
@@ -142,12 +140,6 @@ class Neo4jStore(StoredGraph):
             RETURN a, r, null AS v ORDER BY a.key, r.relation, r.preferred, r.start, r.end, r.at LIMIT $most }}"""
         return _fact_table(self._collect(match, _FACT, objects.tolist(), most=min(max(limit, 0), 2**31 - 10)))
 
-    def entity_segment(self, start: int) -> pa.Table:
-        return loaded[start // SEGMENT].entities if (loaded := self._loaded) else super().entity_segment(start)
-
-    def fact_segment(self, start: int) -> pa.Table:
-        return loaded[start // SEGMENT].facts if (loaded := self._loaded) else super().fact_segment(start)
-
     def named(self, name: str) -> Keys:
         query = f"""MATCH (n:{self._labels.entity})
             WHERE toLower(n.name) = toLower($name) OR any(alias IN n.aliases WHERE toLower(alias) = toLower($name))
@@ -174,8 +166,9 @@ class Neo4jStore(StoredGraph):
         counts = Counts(entities, relations, self._connection.read(query)[0][0])
         self._move_to(msgspec.structs.replace(self.manifest, size=size, counts=counts))
 
-    def write(self, changes: Iterable[Change]) -> None:
+    def write(self, changes: Iterable[Change]) -> Sequence[Change]:
         self._changes = [Change(self._spooled(c.entities), c.subjects, self._spooled(c.facts)) for c in changes]
+        return self._changes
 
     def _spooled(self, table: pa.Table) -> pa.Table:
         """On disk and mapped, since every node must be there before the first relationship."""
@@ -187,9 +180,8 @@ class Neo4jStore(StoredGraph):
 
     def publish(self, manifest: Manifest) -> None:
         self._writer.apply(self._changes, self, msgspec.structs.replace(manifest, unfinished=False))
-        is_whole, changes, self._changes = not self.size(), self._changes, []
-        if self.refresh() == manifest.revision and is_whole:
-            self._loaded = changes
+        self._changes = []
+        self.refresh()
 
     def erase(self) -> None:
         self._writer.erase()

@@ -54,6 +54,21 @@ def count(entities: pa.Table | pa.RecordBatch, facts: int) -> Counts:
     return Counts(int(alive.sum()) - relations, relations, facts)
 
 
+def _shown(facts: pa.Table, manifest: Manifest, columns: Sequence[str] = FACTS.names) -> pa.Table:
+    if "source" in columns:
+        masks, rows = np.unique(to_numpy(facts["sources"]), return_inverse=True)
+        names = [EDIT if m & manifest.bit(EDIT) else manifest.sources[m.bit_length() - 1] for m in masks.tolist()]
+        facts = facts.append_column("source", from_strings(list(names)).take(from_numpy(rows)))
+    schema = pa.schema([FACTS.field(name) for name in columns])
+    return joined(facts.select(list(columns)).cast(schema).to_batches(), schema)
+
+
+def scanned(facts: pa.Table, manifest: Manifest, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
+    """`STORED_FACTS` as small batches of these columns of `FACTS`."""
+    for offset in range(0, len(facts), _SCAN_ROWS):
+        yield from _shown(facts.slice(offset, _SCAN_ROWS), manifest, columns).to_batches()
+
+
 class StoredGraph(ABC):
     """A store implements the abstract methods. Their keys come sorted, distinct and within the graph."""
 
@@ -85,8 +100,8 @@ class StoredGraph(ABC):
         """Refreshes, and keeps writers in other workspaces out."""
 
     @abstractmethod
-    def write(self, changes: Iterable[Change]) -> None:
-        """Takes changes, which come in key order, for the next `publish`."""
+    def write(self, changes: Iterable[Change]) -> Sequence[Change]:
+        """Takes changes, which come in key order, for the next `publish`. Returns those that it holds until then."""
 
     @abstractmethod
     def publish(self, manifest: Manifest) -> None:
@@ -142,10 +157,10 @@ class StoredGraph(ABC):
         return self.stored_entities(self._valid(keys)).select(ENTITIES.names)
 
     def facts(self, subjects: Sequence[int] | Keys) -> pa.Table:
-        return self._shown(self.stored_facts(self._valid(subjects)))
+        return _shown(self.stored_facts(self._valid(subjects)), self.manifest)
 
     def facts_to(self, objects: Sequence[int] | Keys, limit: int) -> pa.Table:
-        return self._shown(self.stored_facts_to(self._valid(objects), limit))
+        return _shown(self.stored_facts_to(self._valid(objects), limit), self.manifest)
 
     def scan_entities(self) -> Iterator[pa.RecordBatch]:
         for start in self.segments():
@@ -153,19 +168,8 @@ class StoredGraph(ABC):
 
     def scan_facts(self, columns: Sequence[str] = FACTS.names) -> Iterator[pa.RecordBatch]:
         for start in self.segments():
-            facts = self.fact_segment(start)
-            for offset in range(0, len(facts), _SCAN_ROWS):
-                yield from self._shown(facts.slice(offset, _SCAN_ROWS), columns).to_batches()
+            yield from scanned(self.fact_segment(start), self.manifest, columns)
 
     def _valid(self, keys: Sequence[int] | Keys) -> Keys:
         ordered = distinct(np.sort(np.asarray(keys, np.int64), axis=None))
         return ordered[(ordered >= 0) & (ordered < self.size())]
-
-    def _shown(self, facts: pa.Table, columns: Sequence[str] = FACTS.names) -> pa.Table:
-        if "source" in columns:
-            masks, rows = np.unique(to_numpy(facts["sources"]), return_inverse=True)
-            manifest = self.manifest
-            names = [EDIT if m & manifest.bit(EDIT) else manifest.sources[m.bit_length() - 1] for m in masks.tolist()]
-            facts = facts.append_column("source", from_strings(list(names)).take(from_numpy(rows)))
-        schema = pa.schema([FACTS.field(name) for name in columns])
-        return joined(facts.select(list(columns)).cast(schema).to_batches(), schema)

@@ -35,9 +35,9 @@ def test_facts_come_in_order_and_once_with_their_best_rank_and_all_their_sources
         first = merged.setdefault(tuple((row | {"rank": 0, "sources": 0}).values()), row)
         first.update(rank=max(first["rank"], row["rank"]), sources=first["sources"] | row["sources"])
     with ThreadPoolExecutor(2) as threads:
-        assert facts.ordered(table, threads) == pa.Table.from_pylist([*merged.values()], STORED_FACTS).sort_by(
-            FACT_ORDER
-        )
+        assert facts.ordered(table.to_batches(7), threads) == pa.Table.from_pylist(
+            [*merged.values()], STORED_FACTS
+        ).sort_by(FACT_ORDER)
 
 
 @pytest.mark.parametrize("held", [0, 5000, 10**9])
