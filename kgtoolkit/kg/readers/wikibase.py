@@ -1,7 +1,6 @@
 """Wikibase's entities in JSON, as the dumps and the API give them, and its values, which its RDF shares."""
 
 import re
-from array import array
 from decimal import Decimal, InvalidOperation
 from functools import cache, lru_cache
 from itertools import chain
@@ -34,8 +33,10 @@ UNSPOKEN = "identifiers, media, links and coordinates"
 FOREIGN = "texts in other languages"
 UNREADABLE = "dates and numbers that cannot be read"
 
-_ENTITY, _TEXT, _TIME, _QUANTITY = map(int, Kind)
-_HAS_TEXT, _LEFT_OUT = 0, -1
+# A statement is noted as the number of the item that is its value, the kind of its text, or why it is left out.
+_ENTITY, _TEXT, _TIME, _QUANTITY = (-kind for kind in Kind)
+_REASONS = DEPRECATED, NO_VALUE, UNSPOKEN, FOREIGN, UNREADABLE
+_DEPRECATED, _NO_VALUE, _UNSPOKEN, _FOREIGN, _UNREADABLE = (-len(Kind) - n for n in range(len(_REASONS)))
 _STAMP = re.compile(r"([+-]?\d{1,16})(?:-(\d\d)(?:-(\d\d))?)?(?:[TZ+ ].*|-\d\d:\d\d)?")
 
 
@@ -179,9 +180,8 @@ class Entities:
         self._subject_sizes: list[int] = []  # how many relations each subject has
         self._relations: list[str] = []
         self._relation_sizes: list[int] = []  # how many statements each of those has
-        self._items = array("q")  # for each statement: the number of the item that is its value, or else what it has
+        self._items: list[int] = []  # one for each statement
         self._texts: list[str] = []
-        self._kinds = bytearray()  # of each text
         self._preferred: list[int] = []
         self._times: tuple[dict[int, str | None], ...] = ({}, {}, {})  # start, end and at, by row
 
@@ -234,11 +234,11 @@ class Entities:
         self._subject_sizes.append(len(claims))
         self._relations += claims
         self._relation_sizes += map(len, claims.values())
-        items, (starts, ends, ats) = self._items, self._times
+        items, texts, (starts, ends, ats) = self._items, self._texts, self._times
         for statement in chain.from_iterable(claims.values()):
             if statement.rank != "normal":
                 if statement.rank == "deprecated":
-                    self._leave_out(DEPRECATED)
+                    items.append(_DEPRECATED)
                     continue
                 self._preferred.append(len(items))
             if times := statement.qualifiers:
@@ -250,42 +250,41 @@ class Entities:
                     ats[len(items)] = _qualifier(times.at)  # type: ignore[union-attr]
             value = statement.mainsnak.datavalue.value
             if type(value) is str:
-                kind, text, reason = _TEXT, value if statement.mainsnak.datatype in ("string", None) else None, UNSPOKEN
+                if statement.mainsnak.datatype not in ("string", None):
+                    items.append(_UNSPOKEN)
+                    continue
+                code, text = _TEXT, value
             elif type(value) is not _Value:
-                text, reason = None, NO_VALUE
+                code, text = _NO_VALUE, None
             elif value.number and value.entity_type == "item":
                 items.append(value.number)
                 continue
             elif value.time:
-                kind, text, reason = _TIME, _time(value.time, value.precision, value.calendarmodel), UNREADABLE
+                code, text = _TIME, _time(value.time, value.precision, value.calendarmodel)
             elif value.amount:
-                kind, text, reason = _QUANTITY, _quantity(value.amount, value.unit), UNREADABLE
+                code, text = _QUANTITY, _quantity(value.amount, value.unit)
             elif value.text:
-                kind, text, reason = _TEXT, value.text if value.language in (self._language, "mul") else None, FOREIGN
+                code, text = (_TEXT, value.text) if value.language in (self._language, "mul") else (_FOREIGN, None)
             elif value.id or value.number:
-                kind, text = _ENTITY, value.id or f"{'P' if value.entity_type == 'property' else 'Q'}{value.number}"
+                code, text = _ENTITY, value.id or f"{'P' if value.entity_type == 'property' else 'Q'}{value.number}"
             else:
-                text, reason = None, UNSPOKEN
+                code, text = _UNSPOKEN, None
             if text is None:
-                self._leave_out(reason)
+                items.append(code if code <= _DEPRECATED else _UNREADABLE)
             else:
-                items.append(_HAS_TEXT)
-                self._texts.append(text)
-                self._kinds.append(kind)
-
-    def _leave_out(self, reason: str) -> None:
-        self._items.append(_LEFT_OUT)
-        self.rows.skipped[reason] += 1
+                items.append(code)
+                texts.append(text)
 
     def batch(self) -> Batch:
-        size = len(self._items)
-        kept = np.flatnonzero(np.array(self._items) != _LEFT_OUT)
-        items = np.array(self._items)[kept]
-        is_text = items == _HAS_TEXT
+        size, items = len(self._items), np.array(self._items, np.int64)
+        left_out = np.bincount(_DEPRECATED - items[items <= _DEPRECATED]).tolist()
+        self.rows.skipped += dict(zip(_REASONS, left_out, strict=False))
+        items = items[kept := np.flatnonzero(items > _DEPRECATED)]
+        is_text = items <= 0
         ids = pc.binary_replace_slice(from_numpy(items[~is_text]).cast(pa.string()), 0, 0, "Q")
         places = np.where(is_text, len(ids) + is_text.cumsum(), (~is_text).cumsum()) - 1
-        kinds, ranks = np.full(len(kept), _ENTITY, np.int8), np.full(size, NORMAL, np.int8)
-        kinds[is_text], ranks[self._preferred] = np.array(self._kinds), PREFERRED
+        kinds, ranks = (-items.clip(max=0)).astype(np.int8), np.full(size, NORMAL, np.int8)
+        ranks[self._preferred] = PREFERRED
         relations = np.repeat(np.arange(len(self._relations)), self._relation_sizes)[kept]
         subjects = np.repeat(np.arange(len(self._subjects)), self._subject_sizes)[relations]
 
