@@ -21,6 +21,9 @@ _BLOCK = 1 << 22
 
 csv.field_size_limit(max(MAX_CELL, csv.field_size_limit()))
 
+FORMULA = r"'*\s*[-=+@]"
+"""How a cell starts that a spreadsheet would run, or that would be taken for one made `inert`."""
+
 
 def column_name(cell: str) -> str:
     """A header cell as it is compared: `Start_Date ` gives `start date`."""
@@ -29,7 +32,7 @@ def column_name(cell: str) -> str:
 
 def inert(cell: Any) -> Any:
     """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    return f"'{cell}" if isinstance(cell, str) and re.match(FORMULA, cell) else cell
 
 
 def _filled(cells: list[str]) -> int:

@@ -1,7 +1,7 @@
 """Dates and quantities, and the one canonical string of each."""
 
 import re
-from decimal import Decimal
+from decimal import Decimal, InvalidOperation
 from enum import IntEnum
 
 from msgspec import Struct
@@ -16,6 +16,8 @@ class Kind(IntEnum):
 
 YEAR, MONTH, DAY = 9, 10, 11
 _TIME = re.compile(r"(-?\d{4,})(?:-(\d\d)(?:-(\d\d))?)?(?:/(\d))?( Julian)?")
+_STAMP = re.compile(r"([+-]?\d{1,16})(?:-(\d\d)(?:-(\d\d))?)?(?:[TZ+ ].*|-\d\d:\d\d)?")
+_MAX_DIGITS = 400
 _QUANTITY = re.compile(r"(-?\d+(?:\.\d+)?)(?: (\S.*))?")
 
 
@@ -65,3 +67,22 @@ class Quantity(Struct, frozen=True):
         """Reads the canonical string."""
         match = _QUANTITY.fullmatch(text)
         return cls(Decimal(match[1]), match[2] or "") if match else None
+
+
+def time_of(stamp: str, precision: int = DAY, julian: bool = False) -> Time | None:
+    """Reads `+1941-05-24T00:00:00Z`. A month or day that is 00 or absent lowers the precision."""
+    if not (match := _STAMP.fullmatch(stamp)):
+        return None
+    year, month, day = (int(part or 0) for part in match.groups())
+    if month > 12 or day > 31:
+        return None
+    precision = max(0, min(precision, DAY if month and day else MONTH if month else YEAR))
+    return Time(year, month * (precision >= MONTH), day * (precision == DAY), precision, julian and precision == DAY)
+
+
+def quantity_of(amount: str, unit: str = "") -> Quantity | None:
+    try:
+        number = Decimal(amount)
+    except InvalidOperation:
+        return None
+    return Quantity(number, unit) if number.is_finite() and abs(number.adjusted()) < _MAX_DIGITS else None

@@ -103,6 +103,16 @@ def test_exports_are_read_back(workspace, tmp_path):
     }
 
 
+def test_names_that_look_like_formulas_are_read_back_as_they_were(tmp_path):
+    first, again = Workspace(tmp_path / "first"), Workspace(tmp_path / "again")
+    (tmp_path / "graph.csv").write_text("subject,relation,object\n=mc2,part of,@home\n'-ism,like,'tis\n")
+    first.ingest(tmp_path / "graph.csv")
+    first.export(tmp_path / "all.csv")
+    again.ingest(tmp_path / "all.csv")
+    assert facts(again) == facts(first)
+    assert again.show("'-ism").facts[0].value == "'tis"
+
+
 def test_reading_a_graph_writes_nothing_and_imports_neither_duckdb_nor_pandas(workspace):
     before = {path: path.stat().st_mtime_ns for path in workspace.path.rglob("*")}
     script = f"import sys, kgtoolkit; kgtoolkit.Workspace({str(workspace.path)!r}).show('Q1'); print(*sys.modules)"

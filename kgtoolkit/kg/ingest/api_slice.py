@@ -7,10 +7,11 @@ from math import ceil
 from pathlib import Path
 
 from kgtoolkit.errors import InputError
+from kgtoolkit.kg.ingest.corpus_names import Names
 from kgtoolkit.kg.ingest.parts import Parts
 from kgtoolkit.kg.ingest.reading import stage_batches
 from kgtoolkit.kg.ingest.selection import Selection
-from kgtoolkit.kg.ingest.slices import Names, chains
+from kgtoolkit.kg.ingest.slices import chains
 from kgtoolkit.kg.options import Slice
 from kgtoolkit.kg.readers.batch import Batch, Reading
 from kgtoolkit.kg.readers.wikidata_api import ADDRESS, PER_REQUEST, Api

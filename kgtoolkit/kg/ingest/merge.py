@@ -287,9 +287,8 @@ class _Merge:
                 SELECT key, if(moved.key IS NULL, coalesce(mask, 0) | {self._exhaustive}, -1) AS mask FROM old_entities
                 LEFT JOIN (SELECT key, bit_or(sources) AS mask FROM new_names WHERE whole AND key {within} GROUP BY key)
                 USING (key) LEFT JOIN moved USING (key)""")
-            facts = ordered(self._stated(start), self._threads)
+            entities, facts = self._merged(start, within)
             subjects = distinct(to_numpy(facts["subject"]))
-            entities = self._entities(within, subjects)
             pa.default_memory_pool().release_unused()
             if len(known):
                 entities, subjects = self._differing(entities, facts)
@@ -302,6 +301,15 @@ class _Merge:
                 listed = self.changed is not None and len(self.changed) + len(changed) <= MAX_LISTED
                 self.changed = [*(self.changed or ()), *changed.tolist()] if listed else None
                 yield Change(entities, subjects, facts)
+
+    def _merged(self, start: int, within: str) -> tuple[pa.Table, pa.Table]:
+        """DuckDB works out the segment's entities while its facts are sorted."""
+        batches, stating = self._stated(start), np.zeros(SEGMENT, bool)
+        for subjects in (to_numpy(batch["subject"]) for batch in batches):
+            stating[subjects - start] = True
+        entities = self._threads.submit(self._entities, within, start + np.flatnonzero(stating))
+        facts = ordered(batches, self._threads)
+        return entities.result(), facts
 
     def _stated(self, start: int) -> list[pa.RecordBatch]:
         """A segment's facts, old and new, in no order and perhaps repeated."""

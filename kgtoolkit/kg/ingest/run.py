@@ -9,11 +9,12 @@ from pathlib import Path
 from kgtoolkit.errors import InputError
 from kgtoolkit.files import Source, is_stdin
 from kgtoolkit.kg.edits import Edit, Edited, Plan
+from kgtoolkit.kg.ingest.corpus_names import Names
 from kgtoolkit.kg.ingest.locks import locked, writing
 from kgtoolkit.kg.ingest.merge import Update, merge
 from kgtoolkit.kg.ingest.parts import Parts
 from kgtoolkit.kg.ingest.reading import FileReader, stage_batches
-from kgtoolkit.kg.ingest.slices import Names, stage_files
+from kgtoolkit.kg.ingest.slices import stage_files
 from kgtoolkit.kg.ingest.staging import Staging, identity, is_file
 from kgtoolkit.kg.options import Ingested, OwnGraph, Slice
 from kgtoolkit.kg.readers.batch import Reading

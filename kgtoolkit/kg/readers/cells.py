@@ -5,8 +5,7 @@ import re
 from collections.abc import Collection, Iterable
 
 from kgtoolkit.kg.readers.batch import readable
-from kgtoolkit.kg.readers.wikibase import quantity_of, time_of
-from kgtoolkit.kg.values import Quantity, Time
+from kgtoolkit.kg.values import Quantity, Time, quantity_of, time_of
 
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {name[:length]: i for i, name in enumerate(_MONTHS.split(), 1) for length in (3, 4, 9)}

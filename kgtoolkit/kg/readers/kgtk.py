@@ -9,7 +9,7 @@ from kgtoolkit.kg.readers.batch import BATCH_ROWS, LOOSE, STATEMENTS, Batch, Rea
 from kgtoolkit.kg.readers.plain_triples import TERMS, TRIPLE
 from kgtoolkit.kg.store import NORMAL, PREFERRED
 from kgtoolkit.kg.stores.manifest import TRIPLES
-from kgtoolkit.kg.values import DAY, Kind
+from kgtoolkit.kg.values import DAY, Kind, quantity_of, time_of
 from kgtoolkit.tables import Table
 
 _STRING = re.compile(r"""'(.*)'@([\w-]+)|"(.*)\"""")
@@ -31,9 +31,9 @@ def _value(cell: str, language: str) -> tuple[Kind, str]:
         return Kind.TEXT, re.sub(r"\\(.)", lambda m: {"n": "\n", "t": "\t"}.get(m[1], m[1]), match[1] or match[3] or "")
     if cell.startswith("^"):
         stamp, _, precision = cell[1:].partition("/")
-        kind, value = Kind.TIME, wikibase.time_of(stamp, int(precision) if precision.isdecimal() else DAY)
+        kind, value = Kind.TIME, time_of(stamp, int(precision) if precision.isdecimal() else DAY)
     elif match := _QUANTITY.fullmatch(cell):
-        kind, value = Kind.QUANTITY, wikibase.quantity_of(match[1], wikibase.unit_of(match[2] or ""))  # type: ignore[assignment]
+        kind, value = Kind.QUANTITY, quantity_of(match[1], wikibase.unit_of(match[2] or ""))  # type: ignore[assignment]
     elif cell.startswith(("@", "http://", "https://")):
         raise _Skip(wikibase.UNSPOKEN)
     elif cell in ("", "novalue", "somevalue"):

@@ -12,9 +12,8 @@ from kgtoolkit.kg.bolt import OWN_LABELS, Connection
 from kgtoolkit.kg.options import OwnGraph
 from kgtoolkit.kg.readers.batch import BATCH_ROWS, Batch, Rows, readable
 from kgtoolkit.kg.readers.cells import Ambiguous, Spelling, names_a_value, takes_years
-from kgtoolkit.kg.readers.wikibase import quantity_of
 from kgtoolkit.kg.store import NORMAL
-from kgtoolkit.kg.values import DAY, Kind, Time
+from kgtoolkit.kg.values import DAY, Kind, Time, quantity_of
 from kgtoolkit.progress import track
 
 _TYPE = "type"

@@ -11,7 +11,7 @@ from kgtoolkit.kg.readers.batch import WIKIDATA_IRI, Batch, Reading, Rows, name_
 from kgtoolkit.kg.readers.cells import names_a_value, takes_years
 from kgtoolkit.kg.readers.wikibase_rdf import TERMS, TYPE, XSD, WikibaseTriples, in_language, rdf_time
 from kgtoolkit.kg.stores.manifest import TRIPLES
-from kgtoolkit.kg.values import Kind
+from kgtoolkit.kg.values import Kind, quantity_of
 from kgtoolkit.kg.vocabulary import Vocabulary
 
 _OWL = "http://www.w3.org/2002/07/owl#"
@@ -81,7 +81,7 @@ class Triples:
         elif datatype in _TIME or _NUMBER.fullmatch(datatype):
             is_year = datatype not in _TIME and names_a_value(relation.value) and takes_years(relation.value, [text])
             kind = Kind.TIME if is_year or datatype in _TIME else Kind.QUANTITY
-            if value := rdf_time(text.strip()) if kind == Kind.TIME else wikibase.quantity_of(text):
+            if value := rdf_time(text.strip()) if kind == Kind.TIME else quantity_of(text):
                 self.rows.fact(self._id(subject), self._id(relation, True), kind, str(value))
             else:
                 self.rows.skipped[wikibase.UNREADABLE] += 1

@@ -6,14 +6,17 @@ from io import BufferedReader
 from itertools import chain
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from kgtoolkit.errors import InputError
 from kgtoolkit.kg.readers import kgtk, query_results
 from kgtoolkit.kg.readers.batch import WIKIDATA_IRI, Batch, Reading, Rows
 from kgtoolkit.kg.readers.plain_triples import TRIPLE, PlainTriples
 from kgtoolkit.kg.stores.manifest import TRIPLES
-from kgtoolkit.tables import Table
+from kgtoolkit.tables import FORMULA, Table
 
+EXPORTED = ["subject", "relation", "object", "subjectLabel", "relationLabel", "objectLabel", "start", "end", "at"]
+"""The header that `export` writes."""
 _HEADERS = {
     "subject": ("subject", "node1", "head", "s", "h", "subj", "entity1", "entity", "item", "source", "from"),
     "relation": (
@@ -75,6 +78,9 @@ def read(stream: BufferedReader, reading: Reading) -> Iterator[Batch]:
         _check_width(table, first)
     for batch in chain([first], batches):
         rows = Rows(TRIPLES)
+        if header == EXPORTED:
+            cells = [pc.replace_substring_regex(column, f"^'({FORMULA})", r"\1") for column in batch.columns[:-1]]
+            batch = pa.record_batch([*cells, batch["line"]], batch.schema.names)
         if header:
             batch = query_results.take_names(batch, header, rows)
         yield triples.batch(

@@ -1,7 +1,5 @@
-"""Wikibase's entities in JSON, as the dumps and the API give them, and its values, which its RDF shares."""
+"""Wikibase's entities in JSON, as the dumps and the API give them."""
 
-import re
-from decimal import Decimal, InvalidOperation
 from functools import cache, lru_cache
 from itertools import chain
 from operator import attrgetter
@@ -17,11 +15,10 @@ from kgtoolkit.kg.arrays import from_numpy
 from kgtoolkit.kg.readers.batch import STATEMENTS, Batch, Rows
 from kgtoolkit.kg.store import NORMAL, PREFERRED
 from kgtoolkit.kg.stores.manifest import WIKIDATA
-from kgtoolkit.kg.values import DAY, MONTH, YEAR, Kind, Quantity, Time
+from kgtoolkit.kg.values import DAY, Kind, quantity_of, time_of
 
 START, END, AT = "P580", "P582", "P585"
 JULIAN = "Q1985786"
-MAX_DIGITS = 400
 MORE_SITELINKS = "sitelinks cut out"
 """The key under which an abridged entity counts those that it no longer lists."""
 
@@ -37,26 +34,6 @@ UNREADABLE = "dates and numbers that cannot be read"
 _ENTITY, _TEXT, _TIME, _QUANTITY = (-kind for kind in Kind)
 _REASONS = DEPRECATED, NO_VALUE, UNSPOKEN, FOREIGN, UNREADABLE
 _DEPRECATED, _NO_VALUE, _UNSPOKEN, _FOREIGN, _UNREADABLE = (-len(Kind) - n for n in range(len(_REASONS)))
-_STAMP = re.compile(r"([+-]?\d{1,16})(?:-(\d\d)(?:-(\d\d))?)?(?:[TZ+ ].*|-\d\d:\d\d)?")
-
-
-def time_of(stamp: str, precision: int = DAY, julian: bool = False) -> Time | None:
-    """Reads `+1941-05-24T00:00:00Z`. A month or day that is 00 or absent lowers the precision."""
-    if not (match := _STAMP.fullmatch(stamp)):
-        return None
-    year, month, day = (int(part or 0) for part in match.groups())
-    if month > 12 or day > 31:
-        return None
-    precision = max(0, min(precision, DAY if month and day else MONTH if month else YEAR))
-    return Time(year, month * (precision >= MONTH), day * (precision == DAY), precision, julian and precision == DAY)
-
-
-def quantity_of(amount: str, unit: str = "") -> Quantity | None:
-    try:
-        number = Decimal(amount)
-    except InvalidOperation:
-        return None
-    return Quantity(number, unit) if number.is_finite() and abs(number.adjusted()) < MAX_DIGITS else None
 
 
 def unit_of(iri: str) -> str:

@@ -18,7 +18,7 @@ from kgtoolkit.kg.readers import wikibase
 from kgtoolkit.kg.readers.batch import BATCH_ROWS, LOOSE, Batch, Rows
 from kgtoolkit.kg.store import NORMAL, PREFERRED
 from kgtoolkit.kg.stores.manifest import TRIPLES, WIKIDATA
-from kgtoolkit.kg.values import DAY, MONTH, YEAR, Kind, Time
+from kgtoolkit.kg.values import DAY, MONTH, YEAR, Kind, Time, quantity_of, time_of
 from kgtoolkit.kg.vocabulary import WIKIDATA_ID
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def in_language(tag: str | None, language: str) -> bool:
 
 def rdf_time(stamp: str, precision: int = DAY, julian: bool = False) -> Time | None:
     """RDF counts a year 0 and writes days as Gregorian; JSON and the canonical string do neither."""
-    time = wikibase.time_of(stamp.removeprefix(_RAW), precision, julian)
+    time = time_of(stamp.removeprefix(_RAW), precision, julian)
     if not time or stamp.startswith(_RAW) or time.precision < YEAR:
         return time
     year, month, day = _julian(time.year, time.month, time.day) if time.julian else (time.year, time.month, time.day)
@@ -234,7 +234,7 @@ def _add_entity(rows: Rows, id: str, group: list[tuple[Any, ...]]) -> None:
         elif kind == Kind.TIME:
             value = _truthy_time(value)
         elif kind == Kind.QUANTITY:
-            value = wikibase.quantity_of(value, wikibase.unit_of(details or ""))
+            value = quantity_of(value, wikibase.unit_of(details or ""))
         if value:
             when = (str(time) if each and (time := _time(each)) else None for each in times)
             rank = PREFERRED if rank == "PreferredRank" else NORMAL

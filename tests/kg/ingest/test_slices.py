@@ -10,7 +10,7 @@ import pytest
 from wikidata_samples import WORLD, dump, facts, item, labels
 
 from kgtoolkit import InputError, KgtoolkitError, Workspace
-from kgtoolkit.kg.ingest.slices import Names
+from kgtoolkit.kg.ingest.corpus_names import Names
 from kgtoolkit.kg.options import Slice
 from kgtoolkit.kg.readers import wikidata_api
 
