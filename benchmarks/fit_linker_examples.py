@@ -125,7 +125,7 @@ def swapped(data: Path) -> list[Document]:
     """False statements: a name that has been swapped in still means its own entity."""
     records = [
         r
-        for task in ("typed", "contradiction")
+        for task in ("typed", "contradiction", "entities")
         for r in linking_data.records(data / f"wikifacts/valid/{task}.jsonl.gz")
     ]
     return [

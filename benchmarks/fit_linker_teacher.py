@@ -15,7 +15,6 @@ from kgtoolkit.publishing import digest
 
 MEANING, NAMES = "sentence-transformers/all-MiniLM-L6-v2", "dslim/bert-base-NER"
 LAYERS, PIECE, TOKENS = 8, 250, 2000  # at most; characters at least; in a batch
-STATE = 192  # dimensions
 
 
 @cache
@@ -50,6 +49,10 @@ def principal(vectors: Array, count: int) -> Callable[[Array], Array]:
     centre = (vectors := vectors.astype(np.float32)).mean(0)
     spreads, axes = (each[..., : -count - 1 : -1] for each in np.linalg.eigh(np.cov(vectors.T, dtype=np.float32)))
     return lambda others: (others - centre) @ (axes / np.sqrt(np.sqrt(spreads) * np.sqrt(spreads).mean()))
+
+
+def whole_words() -> set[str]:
+    return {word for name in (MEANING, NAMES) for word in _model(name)[0].vocab if word.isalpha() and word.isascii()}
 
 
 def alone(name: str, words: Sequence[str]) -> Array:

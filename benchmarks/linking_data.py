@@ -46,8 +46,8 @@ class Labelled(NamedTuple):
     ranges: list[tuple[int, int]]
 
 
-def _is_held_out(identifier: str) -> bool:
-    return zlib.crc32(identifier.encode()) % 4 == 0
+def _is_held_out(identifier: str, one_in: int) -> bool:
+    return zlib.crc32(identifier.encode()) % one_in == 0
 
 
 def real(data: Path, held_out: bool) -> list[Labelled]:
@@ -68,7 +68,7 @@ def real(data: Path, held_out: bool) -> list[Labelled]:
             ranges[name],
         )
         for name in links
-        if _is_held_out(name) == held_out
+        if _is_held_out(name, 4) == held_out
     ]
 
 
@@ -96,6 +96,6 @@ def written(held_out: bool) -> list[Labelled]:
         _, *parts = re.split(r"(?m)^== (\w+)\n", gzip.decompress(path.read_bytes()).decode())
         for number, (group, text) in enumerate(zip(parts[::2], parts[1::2], strict=True)):
             document = marked(f"{path.name}-{number}", text.strip())
-            if _is_held_out(document.id) == held_out:
+            if _is_held_out(document.id, 8) == held_out:
                 found.append(Labelled(group, document, [(0, len(document.text))]))
     return found

@@ -9,7 +9,7 @@ from kgtoolkit.documents import Candidate, Form
 from kgtoolkit.linking.arrays import Array, borders, pair
 from kgtoolkit.linking.features import Evidence
 from kgtoolkit.linking.language import Role
-from kgtoolkit.linking.ranker import Ranking, default_rounds
+from kgtoolkit.linking.ranker import Ranking
 from kgtoolkit.linking.records import Kind
 from kgtoolkit.linking.spans import Spans
 
@@ -36,7 +36,7 @@ class Choice(Struct):
 def choose(choices: Sequence[Choice], ranking: Ranking) -> None:
     """Fills in the choice of each span that has options."""
     evidence, options = ranking.evidence, ranking.evidence.options
-    chances = ranking.chances(default_rounds()).round(4)
+    chances = ranking.chances().round(4)
     order = np.lexsort((-chances, options.spans))
     leads = borders(options.spans[order])
     best = order[leads]

@@ -9,6 +9,7 @@ from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.meaning import Meanings, cosines
 from kgtoolkit.linking.records import Kind, Trait
 from kgtoolkit.linking.references import References, Way
+from kgtoolkit.linking.vectors import HEAVIEST, SPREAD
 from kgtoolkit.linking.words import within
 
 _WHOLE = 64  # weights are whole numbers up to this, which keeps their sums exact
@@ -86,7 +87,7 @@ class Coherence:
         opens = evidence.hashes[openers] == evidence.hashes[evidence.of]
         opens &= evidence.spans.first[openers] - words.bounds[evidence.texts] <= 1
         givers = np.flatnonzero(company.weights)
-        given = np.round(vectors[givers] * company.weights[givers, None])
+        given = np.round(SPREAD * HEAVIEST * vectors[givers] * company.weights[givers, None])
         others = Table.of_sums(company.scopes[givers], given)[company.scopes]
         others -= Table.of_sums(company.names[givers], given)[company.names]
         subjects = self.subjects[evidence.texts]

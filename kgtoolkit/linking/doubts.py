@@ -24,7 +24,7 @@ def of_text(evidence: Evidence) -> Features:
     def among(places: Array) -> Array:
         return single & (find(np.sort(pair(texts, short(words.hashes[places]))[strange]), codes) >= 0)
 
-    person, opens = evidence.options.has(Trait.PERSON), among(spans.first)
+    person, opens = evidence.person, among(spans.first)
     # A sentence on its own has no room to introduce an obscure namesake.
     brief = evidence.brief & single & (reading.telling | ~reading.common)[evidence.first]
     return {
@@ -43,9 +43,9 @@ def of_sport(evidence: Evidence) -> Features:
     reading, first, last = evidence.reading, evidence.first, evidence.last
     sport = np.minimum(np.bincount(reading.passages, reading.has(Role.SPORT)) / 3, 1)[evidence.passages]
     score = reading.number & (reading.sizes < 3) & after(reading.number & (reading.gaps == HYPHEN))
-    cued = (before(reading.has(Role.BEFORE_TEAM)) & reading.spaced)[first]
+    cued = reading.follows(Role.BEFORE_TEAM)[first]
     cued |= after((reading.has(Role.AFTER_TEAM) | score) & reading.spaced)[last - 1]
-    located = (before(reading.has(Role.LOCATIVE)) & reading.spaced)[first]
+    located = reading.follows(Role.LOCATIVE)[first]
     listed = (reading.words.gaps[first] == COMMA | SPACE) & before(reading.named)[first]
     nation, town = (
         evidence.place & evidence.options.has(Trait.NATION),
@@ -87,11 +87,11 @@ def of_qualifier(evidence: Evidence) -> Features:
     as_region = before(qualified & ~in_list) & (regions >= 5) & (regions > 4 * before(regions))
     in_list |= before(qualified)
     region = (after(regions) >= 5) & (after(regions) > 4 * regions) & (nations == 0) & ~in_list
-    outside = asked & ~inside & region[evidence.of] & ~evidence.options.has(Trait.PERSON) & ~evidence.demonym
+    outside = asked & ~inside & region[evidence.of] & ~evidence.person & ~evidence.demonym
     country = (after(nations) > 0)[evidence.of]
     placed = evidence.options.has(Trait.DESCRIBED) | evidence.options.entities["words"].any(axis=1)
     return {
-        "as_region": as_region[evidence.of] & (evidence.kind == Kind.LABEL) & ~evidence.options.has(Trait.PERSON),
+        "as_region": as_region[evidence.of] & (evidence.kind == Kind.LABEL) & ~evidence.person,
         "inside": inside,
         "unplaced": outside & ~placed,
         "outside": outside & placed & ~country,
@@ -105,7 +105,7 @@ def of_rivals(evidence: Evidence) -> Features:
     reading, first, last, of = evidence.reading, evidence.first, evidence.last, evidence.of
     whole = ~evidence.fragment & (evidence.kind != Kind.ECHO)
     renown = np.exp(evidence.fame)
-    article = before(reading.has(Role.ARTICLE)) & reading.spaced
+    article = reading.follows(Role.ARTICLE)
     titled = before(reading.has(Role.TITLE) & reading.capital) & ~reading.opening
     possessive = after((reading.gaps == APOSTROPHE) & (reading.sizes == 1))
     single, entities = last - first == 1, evidence.options.entities
@@ -113,6 +113,7 @@ def of_rivals(evidence: Evidence) -> Features:
         "behind": largest(of, evidence.fame) - evidence.fame,
         "behind_whole": (largest(of, evidence.fame * whole) - evidence.fame * whole) * (largest(of, whole) > 0),
         "behind_label": largest(of, evidence.fame * (evidence.kind == Kind.LABEL)) * (evidence.kind != Kind.LABEL),
+        "junior": (largest(of, evidence.seniority - 9 * ~whole) - evidence.seniority).clip(0) * whole,
         "share_of_fame": renown / np.bincount(of, renown)[of],
         "bearers": np.log(np.bincount(of)[of]),
         "fragment_fame": evidence.fragment * evidence.fame,
@@ -129,7 +130,7 @@ def of_rivals(evidence: Evidence) -> Features:
         "titled_person": titled[first] & evidence.person,
         "possessive": possessive[last - 1],
         "before_noun": evidence.noun_follows[last - 1],
-        "after_locative": (before(reading.has(Role.LOCATIVE)) & reading.spaced)[first],
+        "after_locative": reading.follows(Role.LOCATIVE)[first],
         "is_person": evidence.person,
         "is_team": evidence.team,
         "is_party": evidence.party,

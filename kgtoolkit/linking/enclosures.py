@@ -14,7 +14,7 @@ def of_phrase(evidence: Evidence) -> Features:
     """What stands beside the name, and whether it may be a piece of a longer one."""
     reading, options, first, last = evidence.reading, evidence.options, evidence.first, evidence.last
     gaps, single, demonym = reading.words.gaps, last - first == 1, evidence.demonym
-    person, work = options.has(Trait.PERSON), options.has(Trait.WORK)
+    person, work = evidence.person, options.has(Trait.WORK)
     ordinary = single & reading.common[first] & ~reading.acronym[first] & ~demonym
     capital = reading.capital & reading.telling
     # "Walk of Fame", "Jimmy's Head", "Three Men and a Baby".
@@ -23,11 +23,11 @@ def of_phrase(evidence: Evidence) -> Features:
     leads = after(small & after(capital & reading.spaced))
     tied = reading.gaps == HYPHEN
     hyphened = (tied & before(reading.capital))[first] | after(tied & (reading.capital | reading.number))[last - 1]
-    article = (before(reading.has(Role.ARTICLE)) & reading.spaced)[first]
+    article = reading.follows(Role.ARTICLE)[first]
     quoted = ((gaps[first] | gaps[last]) & QUOTE > 0) & ~demonym
     dated = after(reading.number & (reading.sizes == 4) & (reading.gaps == SPACE | BRACKET))[last - 1]
     code = single & reading.acronym[first] & (evidence.kind != Kind.LABEL)
-    located = (before(reading.has(Role.LOCATIVE)) & reading.spaced)[first]
+    located = reading.follows(Role.LOCATIVE)[first]
     alias = single & (evidence.kind == Kind.ALIAS)
     unlike_label = alias & (options.entities["head"] != short(reading.words.hashes[first]))
     obscurity = (4 - evidence.fame).clip(0, 3) * evidence.openness
@@ -105,8 +105,8 @@ def of_pieces(evidence: Evidence) -> Features:
         "piece_before_number": leads & reading.number[following],
         "piece_by_mark": (led & ~reading.spaced[first]) | (leads & ~reading.spaced[following]),
         "piece_after_acronym": led & reading.acronym[first - 1],
-        "the_run": piece & (before(reading.has(Role.ARTICLE)) & reading.spaced)[start],
-        "a_run": piece & (before(reading.has(Role.INDEFINITE)) & reading.spaced)[start],
+        "the_run": piece & reading.follows(Role.ARTICLE)[start],
+        "a_run": piece & reading.follows(Role.INDEFINITE)[start],
         "run_opens_text": piece & (start - words.bounds[evidence.texts] <= 1),
         "run_repeats": piece & (np.bincount(runs, spans.first == spans.start)[runs] > 1)[evidence.of],
         "run_in_headline": piece & reading.headline[first],

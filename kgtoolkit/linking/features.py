@@ -3,15 +3,14 @@ say how likely a name is to be in the graph at all."""
 
 import numpy as np
 
-from kgtoolkit.kg.arrays import find
-from kgtoolkit.linking import context
+from kgtoolkit.kg.arrays import distinct, find
 from kgtoolkit.linking.arrays import Array, Table, expand, pair
 from kgtoolkit.linking.index import NameIndex
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.lessons import Lessons
 from kgtoolkit.linking.matching import SIGNS
 from kgtoolkit.linking.reading import Reading, after, before
-from kgtoolkit.linking.records import Kind, Trait, fame, is_fragment
+from kgtoolkit.linking.records import DIGIT_PARTS, Kind, Trait, fame, is_fragment
 from kgtoolkit.linking.spans import Spans
 from kgtoolkit.linking.words import ACCENT, BREAK, HYPHEN, LOWER, QUOTE, SPACE, UPPER, short, within
 
@@ -20,8 +19,8 @@ Features = dict[str, Array]
 _OPEN_WORLD = 100_000  # entities; a much smaller graph was chosen for the texts that it meets
 _NEAR, _BRIEF = 4, 20  # words
 # How much of each feature is the mean over a name's mentions.
-_POOLED = dict.fromkeys(("cue_fit", "cue_fit_single", "overlap_near", "outside", "outside_fame"), 0.4)
-_POOLED |= dict.fromkeys(("overlap", "topic_fit"), 0.6)
+_POOLED = dict.fromkeys(("overlap_near", "outside", "outside_fame"), 0.4)
+_POOLED |= {"overlap": 0.6}
 _POOLED |= dict.fromkeys(("town_as_team", "nation_as_team", "team_cued", "the_person", "quoted_person_or_place"), 0.3)
 
 
@@ -41,13 +40,13 @@ class Evidence:
         senses = self.hashes[self.of] ^ pair(self.texts, self.keys).view(np.uint64)
         self.senses = np.unique(senses, return_inverse=True)[1]  # one number for a name's entity throughout a text
         self.fame, self.uses = fame(options.entities), np.log1p(options.entities["uses"])
+        self.seniority = (5.5 - options.entities["digits"] / DIGIT_PARTS) * options.has(Trait.WIKIDATA)
         self.closed = np.where(options.has(Trait.WIKIDATA), np.log(_OPEN_WORLD / (index.size + 1)).clip(0, 5), 5)
         self.openness = 1 - self.closed / 5  # how far having few facts makes an entity obscure
         self.spaced = reading.gaps & ~(SPACE | HYPHEN) == 0
         self.noun_follows = after(self.spaced & ~reading.stop & ~reading.number & ~reading.has(Role.AFTER_LANGUAGE))
         self.owners, self.values = index.neighbours(np.where(options.concept, -1, self.keys))
         self.neighbours = index.entities(self.values)
-        self.descriptors = context.descriptors(options.entities, self.demonym, self.owners, self.neighbours)
         heads = np.column_stack([options.entities["words"][:, :4], index.entities(options.entities["type"])["head"]])
         things = ~options.has(Trait.PERSON | Trait.WORK) & ~self.demonym
         sorts = {sort: things & np.isin(heads, codes).any(axis=1) for sort, codes in index.language.sorts.items()}
@@ -88,7 +87,7 @@ class Evidence:
         personal = np.log1p(forenames + surnames)
         quoted = (words.gaps[self.first] & QUOTE > 0) & (words.gaps[self.last] & QUOTE > 0)
         # "The 2008 World Cup" and "the Paris railway station" are other things than the cup and the city.
-        dated = before(reading.has(Role.ARTICLE)) & reading.spaced & reading.number & (reading.sizes == 4)
+        dated = reading.follows(Role.ARTICLE) & reading.number & (reading.sizes == 4)
         edition = before(dated | (before(dated) & reading.number & (reading.gaps == HYPHEN))) & reading.spaced
         noun_follows = self.noun_follows[self.last - 1]
         extended = after(reading.has(Role.EXTENSION) & reading.spaced & ~reading.capital)[self.last - 1]
@@ -96,19 +95,21 @@ class Evidence:
         everyday = single & silent & reading.common[self.first] & proper & options.has(Trait.WIKIDATA)
         owners, anchors = self.lessons.targets(self.hashes)
         linked = Table.of_sums(pair(owners, anchors["key"] + 1), anchors["count"])
+        linked_so = linked[pair(self.of, self.keys + 1)]
+        guessed = self.fragment | self.piece | (kind >= Kind.FORMAL) | (kind == Kind.TAUGHT) & (linked_so == 0)
         return {
             **{name.lower(): kind == value for name, value in Kind.__members__.items()},
             "fame": self.fame,
             "uses": self.uses,
-            "seniority": (6.0 - entities["digits"]) * options.has(Trait.WIKIDATA),
+            "seniority": self.seniority,
             "facts": np.log1p(entities["facts"]),
             "aliases": np.log1p(entities["aliases"]),
             "rivals": np.log(np.bincount(self.of, kind <= Kind.TRIMMED)[self.of] + 1),
             "described": options.has(Trait.DESCRIBED),
             "mentioned": np.log1p(np.maximum(self.lessons.mentions[self.keys] - 1, 0)),
-            "linked_so": np.log1p(2 * linked[pair(self.of, self.keys + 1)]),
+            "linked_so": np.log1p(2 * linked_so),
             "linked_elsewhere": np.log1p(linked[pair(self.of, np.zeros_like(self.of))]),
-            "closed_world": self.closed * ~(self.fragment | self.piece | (kind >= Kind.FORMAL) | everyday),
+            "closed_world": self.closed * ~(guessed | everyday),
             "closed_surname": self.closed * (kind == Kind.SURNAME),
             "closed_echo": self.closed * (kind == Kind.ECHO),
             "single": single,
@@ -157,13 +158,21 @@ class Evidence:
             * (self._count(reading.capital) > names["capitals"]),
         }
 
+    def _descriptors(self) -> tuple[Array, Array]:
+        """(option, code) of the words that say what each is: its description's, and its common-noun values'."""
+        words, nouns = self.options.entities["words"], self.neighbours["traits"] & (Trait.COMMON | Trait.CLASS) > 0
+        described, places = np.nonzero(words)
+        both = np.append(pair(described, words[described, places]), pair(self.owners, self.neighbours["head"])[nouns])
+        both = distinct(np.sort(both[~self.demonym[both >> 32]]))
+        return both >> 32, both & 0xFFFFFFFF
+
     def of_words(self) -> Features:
         """The words around the mention, against the words that describe the entity."""
         reading, spans, count = self.reading, self.spans, len(self.of)
         codes = short(reading.words.hashes)
         rarity = (1 - np.log1p(reading.lower_counts + reading.capital_counts) / 12).clip(0.2, 1)
         present, positions = np.unique(pair(reading.passages, codes), return_index=True)
-        owners, descriptors = self.descriptors
+        owners, descriptors = self._descriptors()
         found = find(present, pair(self.passages[owners], descriptors))
         owners, descriptors, weights = owners[found >= 0], descriptors[found >= 0], rarity[positions[found[found >= 0]]]
 
@@ -175,27 +184,22 @@ class Evidence:
         low, high = reading.words.bounds[texts], reading.words.bounds[texts + 1]
         weights = weights * ~among(spans.first, spans.last)
         near = among(np.maximum(spans.first - _NEAR, low), np.minimum(spans.last + _NEAR + 1, high))
-        beside, topic = context.fits(self.index.language, reading, spans.first, spans.last, self.of, self.descriptors)
 
         demonym = self.demonym
         attributive = self.noun_follows[self.last - 1]
-        cued = (before(reading.has(Role.BEFORE_LANGUAGE)) & reading.spaced)[self.first]
+        cued = reading.follows(Role.BEFORE_LANGUAGE)[self.first]
         cued |= (reading.in_sentence(reading.has(Role.ABOUT_LANGUAGE)) > 0)[self.first]
         cued &= ~attributive
         cued |= after(self.spaced & reading.has(Role.AFTER_LANGUAGE) | (reading.gaps == BREAK | SPACE))[self.last - 1]
         # "An English former player" is a nationality, and "a French word" is not.
-        indefinite = (before(reading.has(Role.INDEFINITE)) & reading.spaced)[self.first]
+        indefinite = reading.follows(Role.INDEFINITE)[self.first]
         indefinite &= after(self.spaced & ~reading.has(Role.AFTER_LANGUAGE))[self.last - 1]
-        definite = (before(reading.has(Role.ARTICLE)) & reading.spaced)[self.first] & ~cued
+        definite = reading.follows(Role.ARTICLE)[self.first] & ~cued
         rival = ~demonym & (np.bincount(self.of, demonym)[self.of] > 0)
         spoken = np.bincount(self.of, rival & (self.uses > 2))[self.of] > 0
         return {
             "overlap": np.log1p(np.bincount(owners, weights, count)),
             "overlap_near": np.log1p(np.bincount(owners, weights * near, count)),
-            "cue_fit": beside.clip(-4, 3),
-            "cue_fit_single": beside.clip(-4, 3) * (self.last - self.first == 1),
-            "topic_fit": topic.clip(-3, 3),
-            "cue_misfit": beside.clip(-6, -1) + 1,
             "demonym_as_language": demonym & cued & spoken,
             "demonym_before_noun": demonym & attributive,
             "rival_before_noun": rival & attributive,

@@ -12,11 +12,11 @@ from kgtoolkit.kg.vocabulary import Vocabulary
 from kgtoolkit.linking.arrays import Array, Table, expand, map_arrays, save_arrays
 from kgtoolkit.linking.indexing import FACT_COLUMNS, Compiler
 from kgtoolkit.linking.language import Language
-from kgtoolkit.linking.records import Trait
+from kgtoolkit.linking.records import Trait, blank
 from kgtoolkit.progress import bar
 from kgtoolkit.publishing import current, publish, read_record
 
-FORMAT = 3
+FORMAT = 4
 MOST_BEARERS = 24
 MOST_NEIGHBOURS = 64
 _LARGEST_PATCH = 2000  # entities; it is compiled at each start
@@ -53,7 +53,8 @@ class NameIndex:
         compiler = Compiler(store, vocabulary, self.language, self._changed)
         # What other entities' facts say of these is taken from the whole.
         old = self._base["entities"][self._changed[self._changed < len(self._base["entities"])]]
-        compiler.entities["uses"][: len(old)] = old["uses"]
+        for field in ("uses", "roles", "holders"):
+            compiler.entities[field][: len(old)] = old[field]
         compiler.entities["traits"][: len(old)] = old["traits"] & Trait.CLASS.value
         compiler.personal_relations = self._base["personal_relations"]
         compiler.add_facts(store.facts(self._changed).to_batches())
@@ -82,8 +83,7 @@ class NameIndex:
         if indexed.all():
             entities = self._base["entities"].take(keys)
         else:
-            entities = np.zeros(len(keys), self._base["entities"].dtype)
-            entities["type"] = -1
+            entities = blank(len(keys))
             entities[indexed] = self._base["entities"].take(keys[indexed])
         if self._patch:
             rows = find(self._changed, keys)

@@ -14,7 +14,7 @@ from kgtoolkit.kg.store import Scannable
 from kgtoolkit.kg.vocabulary import Vocabulary
 from kgtoolkit.linking.arrays import Array, Table, borders, expand, pair
 from kgtoolkit.linking.language import Language, Role
-from kgtoolkit.linking.records import ENTITY, LONGEST_NAME, NAME, Kind, Trait, fame, is_fragment
+from kgtoolkit.linking.records import DIGIT_PARTS, ENTITY, LONGEST_NAME, NAME, Kind, Trait, blank, fame, is_fragment
 from kgtoolkit.linking.words import (
     ACCENT,
     BRACKET,
@@ -48,6 +48,12 @@ class _Texts(NamedTuple):
     size: int  # with the relations, which have no names here
 
 
+def _keep_ends(ends: Array, rows: Array, values: Array) -> None:
+    """Keeps the first and the last value that each row is given, over all calls."""
+    fresh = np.flatnonzero(ends[0][rows] < 0)[::-1]
+    ends[0][rows[fresh]], ends[1][rows] = values[fresh], values
+
+
 class Compiler:
     """Feed it the facts, then the entities. `keys` are the sorted keys of a part, or None for the whole graph."""
 
@@ -57,12 +63,13 @@ class Compiler:
             return found[found >= 0]
 
         self.language, self.keys = language, keys
-        self.entities = np.zeros(store.size() if keys is None else len(keys), ENTITY)
-        self.entities["type"] = -1
+        self.entities = blank(store.size() if keys is None else len(keys))
         self.personal_relations = np.zeros(0, np.int64)
         self._type_relations, self._demonym_relations = known(vocabulary.type), known(vocabulary.demonym)
         self._person_types, self._calendar_types = known(_PERSON_TYPES), known(_CALENDAR_TYPES)
         self._edges = np.zeros(0, np.int64)
+        self._known_names, ids = language.known_names()
+        self._known_keys = store.keys(ids)
         self._hashes, self._names = [np.zeros(0, np.uint64)], [np.zeros(0, NAME)]
         self._ids: list[Array] = [np.zeros(0, np.uint8)]
         self._id_sizes = np.zeros(len(self.entities) + 1, np.int64)
@@ -87,17 +94,26 @@ class Compiler:
         nothing = np.zeros(0, np.int64)
         edges, typings, uses = [nothing], [nothing], [nothing]
         facts = np.zeros(len(self.entities), np.int64)
+        own, held = np.full((2, 2, len(self.entities)), -1)
         for batch in batches:
             subjects, relations, objects = (to_numpy(batch[column]) for column in FACT_COLUMNS[:3])
             np.add.at(facts, self._rows(subjects), 1)
             linked = objects >= 0
             edges.append(pair(subjects[linked], objects[linked]))
             typings.append(edges[-1][np.isin(relations[linked], self._type_relations)])
-            uses.append(pair(relations, subjects)[borders(subjects, relations)])
+            runs = borders(subjects, relations)
+            uses.append(pair(relations[runs], subjects[runs]))
+            _keep_ends(own, self._rows(subjects[runs]), relations[runs])
+            if self.keys is None:
+                _keep_ends(held, objects[linked], pair(relations, subjects)[linked])
             if len(rows := np.flatnonzero(np.isin(relations, self._demonym_relations) & ~linked)):
                 demonyms = batch["literal"].take(from_numpy(rows)).to_pylist()
                 self._demonyms += zip(subjects[rows].tolist(), demonyms, strict=True)
         self.entities["facts"] = np.minimum(facts, 0xFFFF)
+        self.entities["relations"] = own.T
+        if self.keys is None:
+            self.entities["roles"], self.entities["holders"] = held.T >> 32, held.T.astype(np.int32)
+        del own, held
         self._edges = np.concatenate(edges)
         edges.clear()
         self._edges.sort()
@@ -145,11 +161,14 @@ class Compiler:
         keys = to_numpy(batch["key"])
         self._id_sizes[self._rows(keys) + 1] = list(map(len, ids))
         items = ~to_numpy(batch["is_relation"])
+        relations = Words([label or "" for label in batch["label"].filter(from_numpy(~items)).to_pylist()])
+        self._keep_words("label", keys[~items], relations.owners, relations.hashes)
         batch, keys = batch.filter(from_numpy(items)), keys[items]
         rows = self._rows(keys)
         numbered = to_numpy(pc.match_substring_regex(batch["id"], r"^Q\d+$"))
         self._mark(keys[numbered], Trait.WIKIDATA)
-        self.entities["digits"][rows[numbered]] = self._id_sizes[rows[numbered] + 1] - 1
+        numbers = pc.utf8_slice_codeunits(batch["id"].filter(from_numpy(numbered)), 1).cast(pa.float64())
+        self.entities["digits"][rows[numbered]] = DIGIT_PARTS * np.log10(to_numpy(numbers).clip(1, 1e12))
         self.entities["sitelinks"][rows] = np.minimum([count or 0 for count in batch["sitelinks"].to_pylist()], 0xFFFF)
         alias_counts = to_numpy(pc.list_value_length(batch["aliases"]))
         self.entities["aliases"][rows] = alias_counts.clip(0, 0xFFFF)
@@ -207,7 +226,7 @@ class Compiler:
         things = long & (self.entities["traits"][rows] & (Trait.PERSON | Trait.COMMON) == 0)
         start, end = self._add_clipped(words, roles, first[things], cores[things], keys[things])
         known = fame(self.entities[rows[things]]) >= _KNOWN
-        self._add_fragments(words, start[known], end[known], keys[things][known])
+        self._add_fragments(words, roles, start[known], end[known], keys[things][known])
         self._add_initials(words, first[things][known], cores[things][known], keys[things][known])
         owners, places = expand(first, cores)
         self._keep_words("label", keys, owners, words.hashes[places])
@@ -227,19 +246,23 @@ class Compiler:
             end -= spare[end - 1] & (end - 1 > start)
             start += (spare[start] | ((start > first) & (roles[start] & Role.CONNECTOR > 0))) & (start + 1 < end)
         teams = np.flatnonzero((roles & Role.TEAM > 0) & (words.flags & UPPER == 0))
-        end = np.minimum(end, np.append(teams, len(words))[teams.searchsorted(start, side="right")])
+        team = np.append(teams, len(words))[teams.searchsorted(start, side="right")]
+        long = (team + 2 < last) & np.isin(short(words.hashes[last - 1]), self.language.sorts["team"])
+        self._add_names(words, first[long], last[long], keys[long], Kind.CLIPPED, team[long] + 1)  # "national team"
+        end = np.minimum(end, team)
         clipped = (end - start < last - first) & ~spare[start] & (words.flags[start] & UPPER > 0)
         self._add_names(words, start[clipped], end[clipped], keys[clipped], Kind.CLIPPED)
         return start, end
 
-    def _add_fragments(self, words: Words, first: Array, last: Array, keys: Array) -> None:
+    def _add_fragments(self, words: Words, roles: Array, first: Array, last: Array, keys: Array) -> None:
         capital = words.initials & UPPER > 0
-        telling = capital & (self.language.roles(words.hashes) & Role.STOP == 0)
+        telling = capital & (roles & Role.STOP == 0)
         owners, cuts = expand(first + 1, np.where((last - first <= 6) & telling[first], last, 0))
         spaced = words.gaps[cuts] == SPACE
         opening = spaced & telling[cuts - 1] & (cuts - first[owners] <= 3)
         self._add_names(words, first[owners[opening]], cuts[opening], keys[owners[opening]], Kind.OPENING)
-        closing = spaced & telling[cuts] & capital[cuts - 1] & (last[owners] - cuts <= 3)
+        led = capital[cuts - 1] | (roles[cuts - 1] & Role.CONNECTOR > 0) & (cuts - first[owners] == 2)
+        closing = spaced & telling[cuts] & led & (last[owners] - cuts <= 3)
         self._add_names(words, cuts[closing], last[owners[closing]], keys[owners[closing]], Kind.CLOSING)
 
     def _add_initials(self, words: Words, first: Array, last: Array, keys: Array) -> None:
@@ -264,20 +287,27 @@ class Compiler:
         self._add_names(words, start[plain], last[plain], keys[plain], Kind.SURNAME)
         noble = plain & (start - 1 > first) & (roles[start - 1] & Role.PARTICLE > 0)
         self._add_names(words, start[noble] - 1, last[noble], keys[noble], Kind.SURNAME)
+        middle = plain & (last - first == 3) & (words.flags[first + 1] & UPPER > 0) & (start == last - 1)
+        self._add_names(words, first[middle] + 1, last[middle], keys[middle], Kind.CLOSING)  # "Lloyd George"
+        self._add_names(words, first[middle], last[middle], keys[middle], Kind.CLIPPED, first[middle] + 1)
         self._tables["surnames"].append(Table.of_counts(words.hashes[last[plain] - 1]))
 
-    def _add_names(self, words: Words, first: Array, last: Array, keys: Array, kind: Kind) -> None:
+    def _add_names(
+        self, words: Words, first: Array, last: Array, keys: Array, kind: Kind, cut: Array | None = None
+    ) -> None:
+        """From `cut` on, only the last word counts."""
         usable = (first < last) & (last - first <= LONGEST_NAME)
         usable &= self.entities["traits"][self._rows(keys)] & Trait.CALENDAR == 0
         first, last = first[usable], last[usable]
         names = np.zeros(len(first), NAME)
         names["key"], names["kind"] = keys[usable], kind
         names["flags"] = words.span_flags(first, last) & 0xFFFF
-        names["capitals"] = within(words.flags & UPPER > 0, first, last)
+        capitals, end = words.flags & UPPER > 0, last - 1 if cut is None else cut[usable]
+        names["capitals"] = within(capitals, first, end) + capitals[last - 1]
         tails = words.characters[words.ends[last - 1]]
         names["tail"] = np.where(np.isin(tails, _TAILS), tails, 0)
         self._names.append(names)
-        self._hashes.append(words.span_hashes(first, last))
+        self._hashes.append(words.span_hashes(first, last) if cut is None else words.elided_hashes(first, end, last))
         np.maximum.at(self._reach, words.hashes[first] % len(self._reach), (last - first).astype(np.uint8))
 
     def _describe(self, keys: Array, descriptions: Words, labels: Words, cores: Array) -> None:
@@ -309,8 +339,14 @@ class Compiler:
         keys = np.array([key for key, _ in demonyms], np.int64)
         self._add_names(words, words.bounds[:-1], words.bounds[1:], keys, Kind.DEMONYM)
 
+    def _add_known_names(self) -> None:
+        words, keys = Words(self._known_names), self._known_keys
+        held = (keys >= 0) & (self._rows(keys) >= 0)
+        self._add_names(words, words.bounds[:-1][held], words.bounds[1:][held], keys[held], Kind.TAUGHT)
+
     def arrays(self) -> dict[str, Array]:
         self._add_demonyms()
+        self._add_known_names()
         hashes, names = np.concatenate(self._hashes), np.concatenate(self._names)
         self._hashes, self._names = [], []
         # Each name's bearers stand best known first, so that a look-up may stop early.

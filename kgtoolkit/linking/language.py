@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from kgtoolkit.linking.arrays import Array, Table
+from kgtoolkit.linking.vectors import Vectors
 from kgtoolkit.linking.words import name_hashes, short
 
 RESOURCES = Path(__file__).parent / "resources"
@@ -81,10 +82,17 @@ class Language:
             for role, words in lists.items()
         ]
         self._roles = Table.total(tables)
-        self.fitted: dict[str, Array] = {}
+        fitted: dict[str, Array] = {}
         if self.code.isalpha() and (path := RESOURCES / f"{self.code}.npz").exists():
             with np.load(path) as arrays:
-                self.fitted = dict(arrays)
+                fitted = dict(arrays)
+        self.cases, self.vectors = Table.named(fitted, "cases") if fitted else None, Vectors.of(fitted)
+
+    def known_names(self) -> tuple[list[str], list[str]]:
+        """Names that Wikidata's items go by but seldom list, such as "Oscar", and each one's item."""
+        path = RESOURCES / f"{self.code}.tsv"
+        lines = path.read_text(encoding="utf-8").splitlines() if self.code.isalpha() and path.exists() else []
+        return [line.split("\t")[0] for line in lines], [line.split("\t")[1] for line in lines]
 
     def with_plural(self, demonym: str) -> list[str]:
         return [demonym, f"{demonym}s"] if demonym.endswith(self._pluralised) else [demonym]
@@ -96,6 +104,3 @@ class Language:
 
     def roles(self, hashes: Array) -> Array:
         return self._roles[hashes].astype(np.int32)
-
-    def table(self, name: str) -> Table | None:
-        return Table.named(self.fitted, name) if f"{name}-codes" in self.fitted else None

@@ -2,6 +2,8 @@
 
 import threading
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import accumulate, chain
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +25,8 @@ from kgtoolkit.progress import bar
 from kgtoolkit.publishing import current
 
 PART_CHARACTERS = 500_000
-_BATCH_CHARACTERS = 60_000
+_BATCH_CHARACTERS = 40_000
+_THREADS = 2  # one batch is in the networks, which leave the interpreter free for another
 _INDEX = "index"
 
 
@@ -105,10 +108,14 @@ class Linker:
             if spans
             else []
         )
-        found: list[list[Mention]] = []
-        for batch in _batches(part for _, _, part in parts):
-            given = marked[len(found) : len(found) + len(batch)]
-            found += Batch(batch, self.store, index, lessons, concepts, given).mentions(phrases)
+        batches = list(_batches(part for _, _, part in parts))
+
+        def linked(batch: list[Document], end: int) -> list[list[Mention]]:
+            return Batch(batch, self.store, index, lessons, concepts, marked[end - len(batch) : end]).mentions(phrases)
+
+        with ThreadPoolExecutor(_THREADS) as threads:
+            each = threads.map if len(batches) > 1 else map
+            found = list(chain.from_iterable(each(linked, batches, accumulate(map(len, batches)))))
         mentions: list[list[Mention]] = [[] for _ in documents]
         for (number, at, _), part in zip(parts, found, strict=True):
             mentions[number] += [replace(m, start=m.start + at, end=m.end + at) for m in part] if at else part

@@ -177,6 +177,10 @@ def _plausible(reading: Reading, first: Array, last: Array, options: Options) ->
     opens_name = reading.capital[start] | (reading.sloppy[start] & recased)
     fits &= ~worded | lower_name | ((place | opens_name) & ~options.has(Trait.CLASS))
 
+    # "Central London" is a name, but "central London" only holds one.
+    led = reading.common[start] & ~reading.capital[start] & reading.capital[end] & ~reading.has(Role.PARTICLE)[start]
+    fits &= ~(led & recased & wikidata & ~worded & ~reading.number[start])
+
     kept = np.flatnonzero(fits)
     codes = pair(spans[kept], names["key"][kept])
     order = np.lexsort(((flags ^ names["flags"])[kept] != 0, kind[kept], codes))

@@ -1,21 +1,23 @@
 """The choice among a mention's candidates and "none of these": a softmax over the scores of a small network.
 
-A first round guesses from each mention alone. Each later round also weighs what the others were guessed to mean.
+A first round guesses from each mention alone. The second also reads the words around it, and weighs what the others
+were guessed to mean.
 """
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping
 from functools import cache
+from typing import Any
 
 import numpy as np
-from msgspec import Struct
 from threadpoolctl import ThreadpoolController
 
 from kgtoolkit.linking.arrays import Array, largest
 from kgtoolkit.linking.coherence import Coherence
+from kgtoolkit.linking.context import WEIGHT_GRID, Arithmetic, Pairs, Text, Weights, suitability
 from kgtoolkit.linking.doubts import of_qualifier, of_rivals, of_sport, of_text
 from kgtoolkit.linking.enclosures import of_phrase, of_pieces, of_titles
-from kgtoolkit.linking.features import Evidence, Features
+from kgtoolkit.linking.features import Evidence
 from kgtoolkit.linking.language import RESOURCES
 from kgtoolkit.linking.meaning import Meanings
 from kgtoolkit.linking.references import References
@@ -24,28 +26,28 @@ WEIGHTS = RESOURCES / "ranker.npz"
 _BLAS_LOCK, _thread_pools = threading.Lock(), cache(ThreadpoolController)
 
 
-class Round(Struct, frozen=True):
-    """In a large graph, a score is a weighted sum plus a hidden layer. A small graph has a weighted sum of its own."""
-
-    names: Array  # (features,)
-    weights: Array  # (2 + hidden, features)
-    biases: Array  # (hidden,)
-    outputs: Array  # (hidden,)
-
-    def scores(self, features: Features, trust: Array) -> Array:
-        inputs = np.array([features[name] for name in self.names.tolist()], np.float64)
-        # BLAS's threads would spin on after each product, on the cores that the encoder needs.
-        with _BLAS_LOCK, _thread_pools().limit(limits=1, user_api="blas"):
-            sums = self.weights @ inputs
-            large = sums[1] + self.outputs @ np.maximum(sums[2:] + self.biases[:, None], 0)
-        return sums[0] + trust * (large - sums[0])
+def unpacked(stored: Mapping[str, Array]) -> Weights:
+    """A round has the `names` of its features, and weights that are stored as whole numbers."""
+    return {name: array if name == "names" else array / np.float32(WEIGHT_GRID) for name, array in stored.items()}
 
 
 @cache
-def default_rounds() -> list[Round]:
-    fields = Round.__struct_fields__
+def default_rounds() -> list[Weights]:
     with np.load(WEIGHTS) as arrays:
-        return [Round(*(arrays[f"{field}-{n}"] for field in fields)) for n in range(len(arrays) // len(fields))]
+        return [unpacked({key[2:]: arrays[key] for key in arrays if key[0] == number}) for number in "01"]
+
+
+def scores(weights: Weights, features: Any, trust: Any, heard: tuple[Any, Any, Any], arithmetic: Arithmetic) -> Any:
+    """(options, members). A large graph has a weighted sum plus a hidden layer; a small one has a sum of its own.
+
+    `heard` is from the context: a score, how far that is behind the span's best, and a term for each hidden unit.
+    """
+    fit, behind, hidden = heard
+    sums = arithmetic.snap(features) @ weights["features"] + weights["features_bias"]
+    units = arithmetic.positive(sums[:, 2:] + hidden) * weights["outputs"].ravel()
+    large = units.reshape(len(sums), *weights["outputs"].shape).sum(2) + (sums[:, 1] + fit)[:, None]
+    small = (sums[:, 0] - weights["behind"] * behind)[:, None]
+    return small + trust[:, None] * (large - small)
 
 
 def softmax(spans: Array, scores: Array) -> Array:
@@ -58,23 +60,42 @@ def softmax(spans: Array, scores: Array) -> Array:
 class Ranking:
     def __init__(self, evidence: Evidence, references: References, subjects: Array, settled: Array) -> None:
         """`settled` options are given links."""
-        meanings = Meanings(evidence)
-        self.evidence, self._settled = evidence, settled
-        self._coherence = Coherence(evidence, meanings, references, subjects)
-        alone = evidence.of_name() | evidence.of_words() | meanings.features()
+        self.evidence, self._settled, self.meanings = evidence, settled, Meanings(evidence)
+        self._coherence = Coherence(evidence, self.meanings, references, subjects)
+        alone = evidence.of_name() | evidence.of_words() | self.meanings.features()
         for more in (of_phrase, of_text, of_sport, of_qualifier, of_rivals, of_pieces, of_titles):
             alone |= more(evidence)
         self.features = evidence.pooled(alone)
-        # The hidden layer has seen no common nouns.
-        self.trust = evidence.openness * ~(evidence.options.concept & ~evidence.reading.capital[evidence.first])
+        # The networks have seen no common nouns, and the context's has seen only one language, with its capitals.
+        noun = evidence.options.concept & ~evidence.reading.capital[evidence.first]
+        self.trust = (evidence.openness * ~noun).astype(np.float32)
+        self.read = ~noun & ~evidence.reading.sloppy[evidence.first] & bool(len(evidence.index.language.vectors.codes))
 
-    def guess(self, weights: Round) -> Array:
-        return np.where(self._settled, 1, softmax(self.evidence.of, weights.scores(self.features, self.trust)))
+    def _heard(self, weights: Weights) -> tuple[Any, Any, Any]:
+        evidence, meanings = self.evidence, self.meanings
+        if "own" not in weights or not len(rows := np.flatnonzero(self.read)):
+            return 0, 0, 0
+        spans, mentions = np.unique(evidence.of[rows], return_inverse=True)
+        text = Text.of(evidence.reading, evidence.index)
+        part, words = text.around(evidence.spans.first[spans], evidence.spans.last[spans])
+        pairs = Pairs(part, words, meanings.topics[spans], meanings.portraits, mentions, meanings.portrait_of[rows])
+        fit, hidden = suitability(weights, evidence.index.language.vectors, pairs, Arithmetic())
+        fits, behind = np.zeros((2, len(self.read)), np.float32)
+        terms = np.zeros((len(self.read), hidden.shape[1]), np.float32)
+        fits[rows], behind[rows], terms[rows] = fit, largest(mentions, fit) - fit, hidden
+        return fits, behind, terms
+
+    def guess(self, weights: Weights) -> Array:
+        features = np.array([self.features[name] for name in weights["names"].tolist()], np.float32)
+        # BLAS's threads would spin on after each product, on the cores that the encoder needs.
+        with _BLAS_LOCK, _thread_pools().limit(limits=1, user_api="blas"):
+            members = scores(weights, features.T, self.trust, self._heard(weights), Arithmetic())
+        return np.where(self._settled, 1, softmax(self.evidence.of, members.mean(1, dtype=np.float64)))
 
     def consider(self, chances: Array) -> None:
         self.features |= self._coherence.features(chances)
 
-    def chances(self, rounds: Sequence[Round]) -> Array:
-        for weights in rounds[:-1]:
-            self.consider(self.guess(weights))
-        return self.guess(rounds[-1])
+    def chances(self) -> Array:
+        first, second = default_rounds()
+        self.consider(self.guess(first))
+        return self.guess(second)

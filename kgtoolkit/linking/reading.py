@@ -49,7 +49,7 @@ class Reading:
         self.uncased = words.flags & UNCASED > 0
         self.number = words.flags & LETTER == 0
         self.roles = index.language.roles(words.hashes)
-        lexicon = index.language.table("cases")
+        lexicon = index.language.cases
         counts = sum(words.cases(table) for table in (lexicon, index.cases, lessons.cases) if table is not None)
         self.lower_counts, self.capital_counts = np.asarray(counts).T
         self.forenames = index.forenames[words.hashes * self.capital]
@@ -82,6 +82,10 @@ class Reading:
 
     def has(self, role: int) -> Array:
         return self.roles & int(role) > 0
+
+    def follows(self, role: int) -> Array:
+        """Whether a word of this role, and then a space, stands before each word."""
+        return before(self.has(role)) & self.spaced
 
     def in_sentence(self, values: Array) -> Array:
         """The sum of the values over each word's sentence."""

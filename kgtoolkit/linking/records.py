@@ -7,6 +7,7 @@ import numpy as np
 from kgtoolkit.linking.arrays import Array
 
 LONGEST_NAME = 16  # words
+DIGIT_PARTS = 32
 
 
 class Kind(IntEnum):
@@ -16,13 +17,13 @@ class Kind(IntEnum):
     LABEL = 1
     ALIAS = 2
     TRIMMED = 3  # "Paris" from "Paris, Texas" or "Paris (film)"; "Beatles" from "The Beatles"
-    CLIPPED = 4  # "Porto" from "FC Porto"; "Labour" from "Labour Party"
+    CLIPPED = 4  # "Porto" from "FC Porto"; "Labour" from "Labour Party"; "Henry Dale" from "Henry Hallett Dale"
     SURNAME = 5
     FORENAME = 6
     OPENING = 7  # "Detroit" from "Detroit Tigers"; "Supreme Court" from "Supreme Court of India"
-    CLOSING = 8  # "Tigers"; "Navy" from "Royal Navy"
+    CLOSING = 8  # "Tigers"; "Navy" from "Royal Navy"; "Lords" from "House of Lords"
     INITIALS = 9
-    # These are not in the index.
+    # Of the rest, the index holds only the taught names that come with the language.
     ELIDED = 10  # the text has more words than the name: middle names
     PADDED = 11  # the text adds the kind of thing, or a plural: "Nile River", "Boeing Co"
     TAUGHT = 12  # the text of a given link
@@ -54,14 +55,24 @@ ENTITY = np.dtype(
         ("aliases", "u2"),
         ("sitelinks", "u2"),
         ("traits", "u2"),
-        ("digits", "u2"),  # of its id in Wikidata, where the best-known things were entered first
+        ("digits", "u2"),  # of its id in Wikidata, in `DIGIT_PARTS`; the best-known things were entered first
         ("type", "i4"),  # its most used type, or -1
+        ("relations", "i4", 2),  # of its first and last facts, or -1
+        ("roles", "i4", 2),  # the relations of the first and last facts that have it as their value
+        ("holders", "i4", 2),  # the subjects of those
         ("head", "u4"),  # the main word of its label: "city" in "city of the United States"
         ("label", "u4", 4),  # its label's words but for stop words, then zeros
         ("words", "u4", 10),  # the same of its description
     ]
 )
 NAME = np.dtype([("key", "i4"), ("flags", "u2"), ("kind", "u1"), ("capitals", "u1"), ("tail", "u1")])
+
+
+def blank(count: int) -> Array:
+    entities = np.zeros(count, ENTITY)
+    for field in ("type", "relations", "roles", "holders"):
+        entities[field] = -1
+    return entities
 
 
 def fame(entities: Array) -> Array:

@@ -14,11 +14,11 @@ from kgtoolkit.linking.matching import Options, match
 from kgtoolkit.linking.reading import Reading, before
 from kgtoolkit.linking.records import Kind, Trait, is_fragment
 from kgtoolkit.linking.variants import GUESSES
-from kgtoolkit.linking.words import APOSTROPHE, COMMA, SPACE
+from kgtoolkit.linking.words import APOSTROPHE, COMMA, HYPHEN, SPACE
 
 Range = tuple[int, int]
 
-_NAME, _FULL_NAME, _PERSON, _DEMONYM, _REGION, _FAMOUS, _FRAGMENT, _PUBLIC = (1 << n for n in range(8))
+_NAME, _FULL_NAME, _PERSON, _DEMONYM, _REGION, _FAMOUS, _FRAGMENT, _PUBLIC, _NATIONAL = (1 << n for n in range(9))
 _LONGEST_RUN = 12  # words; a longer one is a list or a heading, and is not searched for parts
 
 
@@ -68,8 +68,9 @@ def _options_of(matched: Options, matches: Array) -> Options:
 
 
 def _with_variants(reading: Reading, index: NameIndex, first: Array, last: Array, options: Options) -> Options:
-    # "European" is an adjective of Europe, even though it is also a part of some other name.
-    spelt = (options.names["kind"] == Kind.DEMONYM) | (options.names["kind"] == Kind.LABEL) & ~options.concept
+    # "European" is an adjective of Europe, even though something else has that name too.
+    spelt = (options.names["kind"] == Kind.LABEL) & ~options.concept & (last - first > 1)[options.spans]
+    spelt |= options.names["kind"] == Kind.DEMONYM
     unmatched = np.flatnonzero((np.bincount(options.spans, spelt, len(first)) == 0) & reading.capital[first])
     guesses = (guess(reading, index, unmatched, first[unmatched], last[unmatched]) for guess in GUESSES)
     return sum(guesses, options) if len(unmatched) else options
@@ -93,6 +94,7 @@ class _Chooser:
         long = (last - first > 1)[options.spans] & (kind <= Kind.TRIMMED)
         known = (name & ~is_fragment(kind) & (options.entities["uses"] >= 10)) | (full & long) | (kind == Kind.DEMONYM)
         sorts += _PUBLIC * (known & options.has(Trait.WIKIDATA))
+        sorts += _NATIONAL * ((kind == Kind.DEMONYM) & options.has(Trait.NATION))
         matches, starts = np.unique(options.spans, return_index=True)
         sorts = np.bitwise_or.reduceat(sorts, starts)
         order = np.lexsort((first[matches], first[matches] - last[matches]))  # longest first
@@ -122,7 +124,7 @@ class _Chooser:
         self._join_connectors()
         for (first, last), (_, sort) in self.matches.items():
             whole = sort & (_NAME | _FRAGMENT * (last - first > 2)) and not self.joined[first] and not self.joined[last]
-            if whole and self._free(first, last) and not self._titled(first, last) and not self._led_in(first, last):
+            if whole and self._free(first, last) and not (self._apart(first, last) or self._led_in(first, last)):
                 self._take(first, self._before_qualifier(first, last), (first, last))
         for first, last in self._runs():
             for part in self._parts(first, last) if last - first <= _LONGEST_RUN else [(first, last)]:
@@ -180,6 +182,8 @@ class _Chooser:
         """The mentions in a run of capitalised words: the run itself, unless it is clearly several things."""
         if self._titled(first, last):
             return [(first + 1, last)]
+        if self._two_nations(first, last):
+            return [(first, first + 1), (first + 1, last)]
         if self._sort(first, last) & (_NAME | _FRAGMENT * (last - first == 1)):
             return [(first, last)]
         if self._says_nothing(first, last):
@@ -198,6 +202,14 @@ class _Chooser:
             if left & _DEMONYM and self._says_nothing(cut, last) and self.roles[last - 1] & Role.TITLE:
                 return [(first, cut)]
         return [(first, last)]
+
+    def _apart(self, first: int, last: int) -> bool:
+        return last - first > 1 and (self._titled(first, last) or self._two_nations(first, last))
+
+    def _two_nations(self, first: int, last: int) -> bool:
+        """Whether these words are like "Russian-American": two countries, even if they are an alias together."""
+        tied = last - first == 2 and self.gaps[first + 1] == HYPHEN
+        return tied and bool(self._sort(first, first + 1) & self._sort(first + 1, last) & _NATIONAL)
 
     def _titled(self, first: int, last: int) -> bool:
         """Whether a title stands before a full name, even if the two are an alias together."""

@@ -64,7 +64,7 @@ def derived(reading: Reading, index: NameIndex, spans: Array, first: Array, last
         owners += [span] * len(found)
     rows, names = places(index, name_hashes(sources))
     spans, entities = np.array(owners, np.int64)[rows], index.entities(names["key"])
-    kept = np.flatnonzero(entities["uses"] >= min(3, index.size // 5000))
+    kept = np.flatnonzero(entities["uses"] >= min(1, index.size // 5000))
     names["kind"] = Kind.DERIVED
     return _options(spans, names, entities, kept[np.lexsort((-fame(entities[kept]), spans[kept]))])
 
@@ -86,7 +86,7 @@ def elided(reading: Reading, index: NameIndex, spans: Array, first: Array, last:
     found, names = index.bearers(np.concatenate(shorter))
     variants, rows = np.divmod(found, max(len(owners), 1))
     owners, entities = owners[rows], index.entities(names["key"])
-    kept = (entities["traits"] & Trait.PERSON.value > 0) & (names["kind"] <= Kind.TRIMMED)
+    kept = (entities["traits"] & Trait.PERSON.value > 0) & (names["kind"] <= Kind.CLIPPED)
     # "John Smith Academy" is not John Smith, nor "Republican John Smith" a longer name of his.
     ordinary = reading.lower_counts > reading.capital_counts / 4
     kept &= ~((variants == 1) & (ordinary | reading.no_forename)[first[owners]]) & ~(

@@ -138,6 +138,10 @@ class Words:
         sums, inverses = self._running_hashes
         return (sums[last] - sums[first]) * inverses[first]
 
+    def elided_hashes(self, first: Array, cut: Array, last: Array) -> Array:
+        """The hash of each span without the words from `cut` up to its last one."""
+        return self.span_hashes(first, cut) + self.hashes[last - 1] * np.uint64(_WORD_BASE) ** (cut - first).view("u8")
+
     def initials_hashes(self, first: Array, last: Array, counted: Array) -> Array:
         """The hash of the word that the initials of each span's counted words spell."""
         spans, places = expand(first, last)

@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from kgtoolkit import Document, InputError, Link, Workspace
+from kgtoolkit.linking.arrays import map_arrays
+from kgtoolkit.linking.linker import Linker
 from kgtoolkit.publishing import current
 
 
@@ -38,6 +40,15 @@ def test_a_new_label_replaces_the_old(copy, found, tmp_path):
 def test_a_lost_index_is_built_again(copy, found):
     shutil.rmtree(copy.names_folder)
     assert found(copy, "In Duluth.") == [("Duluth", "Q485708")]
+
+
+def test_the_index_of_a_first_load_is_that_of_the_stored_graph(copy):
+    drafted = map_arrays(version := current(copy.names_folder / "index"))
+    assert copy.store.refresh() in (version / "index.json").read_text()
+    rebuilt = Linker(copy.store, copy.path / "again")
+    rebuilt.refresh()
+    arrays = map_arrays(current(copy.path / "again" / "index"))
+    assert {name: a.tobytes() for name, a in arrays.items()} == {name: a.tobytes() for name, a in drafted.items()}
 
 
 def test_given_links_are_kept(world):
@@ -126,6 +137,15 @@ def test_threads_share_a_linker(world):
     linker = Workspace(world.path).linker
     with ThreadPoolExecutor(4) as pool:
         assert [mentions for [mentions] in pool.map(lambda d: linker.link([d]), documents)] == linker.link(documents)
+
+
+def test_batches_on_two_threads_keep_their_order_and_their_spans(world, monkeypatch):
+    documents = [Document(str(n), f"{'then ' * n}the bard left Paris.") for n in range(9)]
+    spans = [[(5 * n + 4, 5 * n + 8)] for n in range(9)]
+    together = world.linker.link(documents, spans=spans)
+    monkeypatch.setattr("kgtoolkit.linking.linker._BATCH_CHARACTERS", 50)
+    assert world.linker.link(documents, spans=spans) == together
+    assert [[mention.text for mention in mentions] for mentions in together] == [["bard", "Paris"]] * 9
 
 
 def test_linking_after_an_edit_imports_nothing_heavy(copy):

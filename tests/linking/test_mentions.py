@@ -27,6 +27,7 @@ CASES = {
     "They met President Bob Dylan on Monday, 4 May 2020.": [DYLAN],
     "He is a French singer who speaks French.": [("French", "Q142"), ("French", "Q150")],
     "Two Canadians met a Scottish poet.": [("Canadians", "Q16"), ("Scottish", "Q22")],
+    "He is a French-Canadian poet.": [("French", "Q142"), ("Canadian", "Q16")],
     "He is a French former poet.": [("French", "Q142")],
     "She is a Bavarian poet.": [("Bavarian", "Q980")],
     "Lyon is a city in France.": [("Lyon", "Q456"), ("France", "Q142")],
@@ -114,6 +115,18 @@ def test_in_a_large_graph_a_known_name_may_stand_beside_an_unknown_one(ingested,
     workspace = ingested(people | {"Q16": ("Canada", "country", [], {"P1549": "Canadian"})})
     assert found(workspace, "He lost to the Canadian Bob Orvane.") == [("Canadian", "Q16"), ("Bob Orvane", None)]
     assert found(workspace, "He joined the Bank of Canada.") == [("Bank of Canada", None)]
+
+
+def test_a_name_may_leave_out_its_middle(ingested, found):
+    team = ("Orwick national football team", "", [], {})
+    workspace = ingested({"Q1": ("Orla Hestry Venn", "", [], {"P31": "Q5"}), "Q2": team})
+    text = "Orla Venn plays for the Orwick national team."
+    assert found(workspace, text) == [("Orla Venn", "Q1"), ("Orwick national team", "Q2")]
+
+
+def test_a_wikidata_item_has_the_names_that_it_commonly_goes_by(ingested, found):
+    workspace = ingested({"Q19020": ("Academy Awards", "annual awards for films", [], {})})
+    assert found(workspace, "The film won an Oscar.") == [("Oscar", "Q19020")]
 
 
 def test_a_name_may_be_in_the_other_number(ingested, found):
