@@ -28,6 +28,8 @@ def connect(scratch: Path, reorders: bool = False) -> duckdb.DuckDBPyConnection:
     settings = {"memory_limit": MEMORY, "temp_directory": str(scratch / "spill"), "threads": str(threads())}
     db = duckdb.connect(config={**settings, "autoinstall_known_extensions": "false"})
     db.execute("SET enable_progress_bar = false")
+    # What a query frees is given back at once, for Arrow to use.
+    db.execute("SET allocator_flush_threshold = '1MB'; SET allocator_bulk_deallocation_flush_threshold = '1MB'")
     if not reorders:
         db.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
     return db
