@@ -1,11 +1,12 @@
 """Starts the linker's context network off: it learns to give each word the state that a large name tagger gives it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import fit_linker_teacher as teacher
 import numpy as np
 import torch
 from torch.nn import functional
+from torch.optim.lr_scheduler import LambdaLR
 
 from kgtoolkit.linking import context
 from kgtoolkit.linking.arrays import Array
@@ -16,7 +17,7 @@ from kgtoolkit.linking.reading import Reading
 from kgtoolkit.linking.vectors import WIDTH
 
 DIMENSIONS, TOP, STATE = 128, 384, 192
-EPOCHS, RUNS, RUN = 12, 32, 96  # a step takes so many runs of so many words
+EPOCHS, RUNS, RUN = 16, 32, 96  # a step takes so many runs of so many words
 
 
 class Torch(context.Arithmetic):
@@ -40,6 +41,27 @@ class Torch(context.Arithmetic):
 
     def blur(self, values: torch.Tensor) -> torch.Tensor:
         return functional.dropout(values, self.dropout)
+
+
+Group = tuple[Iterable[torch.Tensor], float, float]  # tensors, their rate and their decay
+
+
+class Descent:
+    """Muon for some matrices and AdamW for the rest, at rates that warm up and then fall evenly to nothing."""
+
+    def __init__(self, matrices: Group, others: Sequence[Group], steps: int) -> None:
+        first, *rest = (
+            {"params": [tensor.requires_grad_() for tensor in tensors], "lr": rate, "weight_decay": decay}
+            for tensors, rate, decay in (matrices, *others)
+        )
+        optimisers = torch.optim.Muon([first], adjust_lr_fn="match_rms_adamw"), torch.optim.AdamW(rest, fused=True)
+        self._schedules = [LambdaLR(each, lambda n: min((n + 1) / 40, 1 - n / steps)) for each in optimisers]
+
+    def step(self) -> None:
+        for schedule in self._schedules:
+            schedule.optimizer.step()
+            schedule.optimizer.zero_grad()
+            schedule.step()
 
 
 def layer(name: str, inputs: int, outputs: int) -> dict[str, torch.Tensor]:
@@ -82,15 +104,11 @@ def distil(index: NameIndex, groups: Sequence[Sequence[str]]) -> dict[str, torch
     weights |= layer("top", DIMENSIONS, TOP) | layer("state", TOP, STATE)
     for number in range(len(context.STEPS)):
         weights |= {name: drawn / 2 for name, drawn in layer(f"step{number}", 3 * DIMENSIONS, DIMENSIONS).items()}
-    matrices = [tensor.requires_grad_() for tensor in weights.values() if tensor.ndim == 2]
+    matrices = [tensor for tensor in weights.values() if tensor.ndim == 2]
     weights["own"] = 0.05 * torch.randn(context.FREQUENT + 1 + sum(context.ENDINGS), DIMENSIONS)
-    others = [tensor.requires_grad_() for tensor in weights.values() if not tensor.requires_grad]
-    optimisers = [
-        torch.optim.Muon(matrices, 0.003, weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, 0.005, weight_decay=0.03, fused=True),
-    ]
     steps = EPOCHS * len(states) // (RUNS * RUN)
-    schedules = [torch.optim.lr_scheduler.LambdaLR(o, lambda n: min((n + 1) / 40, 1 - n / steps)) for o in optimisers]
+    others = [tensor for name, tensor in weights.items() if tensor.ndim < 2 or name == "own"]
+    descent = Descent((matrices, 0.003, 0.03), [(others, 0.005, 0.03)], steps)
     losses = []
     for _ in range(steps):
         places = (np.random.randint(0, len(states) - RUN, RUNS)[:, None] + np.arange(RUN)).ravel()
@@ -100,10 +118,7 @@ def distil(index: NameIndex, groups: Sequence[Sequence[str]]) -> dict[str, torch
         loss = functional.mse_loss(given.float(), torch.from_numpy(states[places[wanted]]).float())
         loss.backward()
         torch.nn.utils.clip_grad_norm_(weights.values(), 1)
-        for optimiser, schedule in zip(optimisers, schedules, strict=True):
-            optimiser.step()
-            optimiser.zero_grad()
-            schedule.step()
+        descent.step()
         losses.append(loss.item())
     print(f"{len(states):,} words, squared error {np.mean(losses[-50:]):.3f}")
     return {name: tensor.detach() for name, tensor in weights.items()}

@@ -45,6 +45,9 @@ REMARKS = [
     "{} was rare then.",
     "{} can be hard.",
     "{} came later.",
+    "{} work on the report.",
+    "{} days are ahead of us.",
+    "{} things take time.",
 ]
 
 
@@ -99,6 +102,8 @@ def examples(
         part = [items[number] for number in np.flatnonzero(groups == group)]
         keys = resolve([link.entity for item in part for link in item.document.links], linker.store, index)
         batch = Batch([Document("", item.document.text) for item in part], linker.store, index, lessons, False)
+        if not batch.ranking:
+            continue
         evidence, words = batch.ranking.evidence, batch.reading.words
         covering = [{at: link for link in item.document.links for at in range(link.start, link.end)} for item in part]
         right, weights = np.zeros(len(evidence.of), bool), np.zeros(len(evidence.of))
@@ -187,7 +192,7 @@ def lessons_of(linker: Linker, documents: Sequence[Document]) -> Lessons:
 
 
 def small_graphs(linker: Linker, data: Path, groups: Iterable[Sequence[Labelled]]) -> Iterator[Examples]:
-    """Graphs of a few hundred entities, each chosen for a group of texts, with some namesakes and neighbours."""
+    """Graphs of a few hundred entities, each chosen for a group of texts, with their namesakes and some neighbours."""
     random = Random(0)
     lines = gzip.decompress((data / "wikifacts/graph.json.gz").read_bytes()).decode().splitlines()
     records = {found[1]: line.rstrip(",") for line in lines if (found := re.search(r'"id": ?"(\w+)"', line))}
@@ -195,9 +200,12 @@ def small_graphs(linker: Linker, data: Path, groups: Iterable[Sequence[Labelled]
         named = sorted({link.entity for item in texts for link in item.document.links} & records.keys())
         kept = [entity for entity in named if random.random() < 0.8]
         linked = linker.link([Document("", item.document.text) for item in texts])
-        others = {each.entity for mentions in linked for mention in mentions for each in mention.candidates()}
+        bearers = [{each.entity for each in mention.candidates()} for mentions in linked for mention in mentions]
+        namesakes = set().union(*(each for each in bearers if not each.isdisjoint(kept)))
+        kept += sorted((namesakes - set(named)) & records.keys())
+        others = set().union(*bearers)
         others |= set(re.findall(r"Q\d+", " ".join(map(records.get, kept)))) & records.keys()
-        kept += [entity for entity in sorted(others - set(named)) if random.random() < 0.2]
+        kept += [entity for entity in sorted(others - {*named, *kept}) if random.random() < 0.2]
         with TemporaryDirectory() as folder:
             (path := Path(folder, "graph.json")).write_text("\n".join(map(records.get, kept)), encoding="utf-8")
             (workspace := Workspace(Path(folder, "workspace"))).ingest(path)
@@ -214,7 +222,7 @@ def gather(linker: Linker, data: Path, abstracts: Sequence[Document], articles: 
     return [
         *examples(linker, own[::3], taught, 1),
         *examples(linker, own[1::3] + own[2::3], Lessons(), 1),
-        *small_graphs(linker, data, (own[n::30] + claims[n::30] for n in range(14))),
+        *small_graphs(linker, data, (own[n::150] + claims[n::40] for n in range(20))),
         *examples(linker, real, Lessons(), 1.5),
         *examples(linker, partly(articles[::2]), Lessons(), 0.3, by_hyperlinks),
         *examples(linker, partly(articles[1::2]), taught, 0.3, by_hyperlinks),

@@ -7,7 +7,7 @@ import fit_linker_teacher as teacher
 import linking_data
 import numpy as np
 import torch
-from fit_linker_context import STATE, Torch, compact, forgetful, in_bfloat16, joined, layer
+from fit_linker_context import STATE, Descent, Torch, compact, forgetful, in_bfloat16, joined, layer
 from fit_linker_examples import Examples
 
 from kgtoolkit.linking import context, ranker
@@ -16,12 +16,12 @@ from kgtoolkit.linking.vectors import MEANING
 
 PRIOR = json.loads((linking_data.HERE / "fit_linker_prior.json").read_text())
 """Weights set by reasoning; the rest are 0. The fit is drawn towards them, and they stand where the data is silent."""
-PULLS = (25.0, 2.0)  # for small graphs, and for large ones
-SHAPES, EPOCHS = ((2, 32), (4, 48)), (4, 6)  # each round's members and their hidden units
+PULLS = (150.0, 2.0)  # for small graphs, and for large ones
+SHAPES, EPOCHS = ((2, 32), (4, 48)), (4, 7)  # each round's members and their hidden units
 STEP, RUN = 256, 8  # spans in a step, and neighbours among them, which share words
-AXES, DROPOUT, FORGOTTEN, UNREAD = 160, 0.2, 0.2, 0.06
-MUON = 0
-RATES, DECAYS = (0.01, 0.004, 0.0001), (0.2, 0.5, 0.0)  # for features, for the pairing, and for the words' states
+AXES, DROPOUT, FORGOTTEN, UNREAD = 160, 0.3, 0.3, 0.06
+# Rates and decays.
+MATRICES, PLAIN, PAIRING, STATES, LINEAR = (0.004, 0.3), (0.01, 0.2), (0.004, 0.5), (0.0002, 0.0), (0.01, 0.0)
 
 Tensors = dict[str, torch.Tensor]
 
@@ -66,11 +66,11 @@ class Listener:
         project = teacher.principal(8 * self.portraits[::5], AXES)
         width = self.portraits.shape[1]
         self.axes = torch.from_numpy(project(np.eye(width)) - project(np.zeros(width))).float()
-        self.states = {name: tensor.clone().requires_grad_() for name, tensor in start.items()}
+        self.states = {name: tensor.clone() for name, tensor in start.items()}
         pairing = layer("mention", 3 * STATE + MEANING, context.MATCHED + hidden)
         pairing |= layer("entity", AXES, context.MATCHED + hidden)
         pairing["matches"] = layer("matches", context.MATCHED, hidden)["matches"]
-        self.pairing = {name: tensor.requires_grad_() for name, tensor in pairing.items()}
+        self.pairing = pairing
         self.gains = torch.tensor([1.0] * context.MATCHED + [0.3] * hidden)
 
     def weights(self) -> Tensors:
@@ -97,20 +97,19 @@ def fit_round(found: Sequence[Examples], number: int, start: Tensors | None = No
     options, (members, units) = Options(found), SHAPES[number]
     centres, scales = options.features.mean(0), options.features.std(0).clamp(min=0.4)
     prior = torch.tensor([PRIOR.get(name, 0.0) for name in options.names])[:, None]
-    linear, behind = prior.repeat(1, 2).requires_grad_(), torch.tensor([0.5], requires_grad=True)
-    hidden, bias = (tensor.requires_grad_() for tensor in layer("", len(prior), members * units).values())
-    outputs = (torch.empty(members, units).uniform_(-1, 1) / (members * units) ** 0.5).requires_grad_()
+    linear, behind = prior.repeat(1, 2), torch.tensor([0.5])
+    hidden, bias = layer("", len(prior), members * units).values()
+    outputs = torch.empty(members, units).uniform_(-1, 1) / (members * units) ** 0.5
     listener = Listener(options, start, members * units) if start else None
-    groups = [[hidden, bias, outputs], *([listener.pairing.values(), listener.states.values()] if listener else [])]
-    settings = [{"params": g, "lr": r, "weight_decay": d} for g, r, d in zip(groups, RATES, DECAYS, strict=False)]
-    optimiser = torch.optim.AdamW([*settings, {"params": [linear, behind]}], RATES[0], weight_decay=0, fused=True)
-
-    muon = None
-    if MUON and listener:
-        ms = [hidden, *(t for t in listener.pairing.values() if t.ndim == 2)]
-        for g in optimiser.param_groups:
-            g["params"] = [t for t in g["params"] if not any(t is m for m in ms)]
-        muon = torch.optim.Muon(ms, MUON[0], weight_decay=MUON[1], adjust_lr_fn="match_rms_adamw")
+    count = len(options.cuts) - 1
+    orders = (np.random.permutation(count // RUN)[:, None] * RUN + np.arange(RUN) for _ in range(EPOCHS[number]))
+    steps = [spans for order in orders for spans in np.array_split(order.ravel(), count // STEP)]
+    matrices, others = [hidden], [([bias, outputs], *PLAIN), ([linear, behind], *LINEAR)]
+    if listener:
+        matrices += [tensor for tensor in listener.pairing.values() if tensor.ndim == 2]
+        others.append(([tensor for tensor in listener.pairing.values() if tensor.ndim < 2], *PAIRING))
+        others.append((listener.states.values(), *STATES))
+    descent = Descent((matrices, *MATRICES), others, len(steps))
 
     def weights() -> Tensors:
         matrix = hidden / scales[:, None]
@@ -122,10 +121,6 @@ def fit_round(found: Sequence[Examples], number: int, start: Tensors | None = No
             "behind": behind,
         }
 
-    count = len(options.cuts) - 1
-    orders = (np.random.permutation(count // RUN)[:, None] * RUN + np.arange(RUN) for _ in range(EPOCHS[number]))
-    steps = [spans for order in orders for spans in np.array_split(order.ravel(), count // STEP)]
-    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.01, len(steps))
     for spans in steps:
         starts = options.cuts[spans]
         owners, rows = expand(starts, options.cuts[spans + 1])
@@ -138,14 +133,8 @@ def fit_round(found: Sequence[Examples], number: int, start: Tensors | None = No
         unknown = torch.from_numpy(np.bincount(owners, options.right[rows]) == 0)[:, None]
         likelihood = ((true + unknown) / (total + 1) + 0.003).log().mean(1)  # some labels are wrong
         loss = -torch.from_numpy(options.weights[starts]).float() @ likelihood / STEP
-        optimiser.zero_grad()
         (loss + (linear - prior).square().sum(0) @ torch.tensor(PULLS) / count).backward()
-        optimiser.step()
-        if muon:
-            muon.param_groups[0]["lr"] = MUON[0] * schedule.get_last_lr()[0] / RATES[0]
-            muon.step()
-            muon.zero_grad()
-        schedule.step()
+        descent.step()
     print(f"{count:,} mentions, {len(options.right):,} options, {len(options.names)} features")
     fitted = weights() | (listener.weights() if listener else {})
     whole = {name: (tensor.detach() * context.WEIGHT_GRID).round().short().numpy() for name, tensor in fitted.items()}

@@ -48,7 +48,9 @@ def known_names(index: NameIndex, store: Store, documents: Iterable[Document]) -
         fullest = {entity: name for name, entity in sorted(used, key=lambda each: (len(each[0]), each))}
         counts.update((name, entity) for entity, name in fullest.items() if name[0].isupper() and len(name) > 1)
     pairs = sorted(each for each, count in counts.items() if count >= LEAST_USES)
-    owners, bearers = index.bearers(name_hashes([name for name, _ in pairs]))
+    forms = [[name, *index.language.sources(name)] for name, _ in pairs]  # a regular adjective needs no line
+    rows, bearers = index.bearers(name_hashes([form for each in forms for form in each]))
+    owners = np.repeat(np.arange(len(pairs)), list(map(len, forms)))[rows]
     listed = (bearers["key"] == store.keys([entity for _, entity in pairs])[owners]) & (bearers["kind"] != Kind.TAUGHT)
     return "".join(f"{name}\t{entity}\n" for name, entity in np.delete(pairs, owners[listed], axis=0))
 

@@ -14,6 +14,7 @@ from kgtoolkit.linking.words import name_hashes, short
 
 RESOURCES = Path(__file__).parent / "resources"
 _CAPITALISES_NOUNS = ("de", "lb")
+_SORTS = ("place", "town", "team", "party")
 
 
 class Role(IntEnum):
@@ -67,7 +68,7 @@ class Language:
         own = classes.get(self.code, {})
         self._endings: dict[str, list[str]] = own.pop("endings", {})
         sorts = own.pop("sorts", {})
-        self.sorts = {sort: short(name_hashes(sorts.get(sort, "").split())) for sort in ("place", "team", "party")}
+        self.sorts = {sort: short(name_hashes(sorts.get(sort, "").split())) for sort in _SORTS}
         self._pluralised = tuple(own.pop("pluralised", "").split())
         demonyms = {form: place for name, place in own.pop("demonyms", {}).items() for form in self.with_plural(name)}
         spellings = own.pop("spellings", {})

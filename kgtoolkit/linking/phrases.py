@@ -20,7 +20,7 @@ def with_regions(reading: Reading, index: NameIndex, choices: Sequence[Choice]) 
     leading = True  # the last kept choice opens its run of names with commas between them
     for place, region in pairwise(choices):
         follows = place.last == region.first and reading.gaps[region.first] == COMMA | SPACE
-        if follows and leading and not _in_list(reading, region) and _encloses(index, region, place):
+        if follows and leading and not _in_list(reading, region) and _encloses(reading, index, region, place):
             kept[-1] = replace(kept[-1], last=region.last, tail=region.tail)
         else:
             kept.append(region)
@@ -35,20 +35,33 @@ def _in_list(reading: Reading, choice: Choice) -> bool:
     return bool(spaced and reading.roles[choice.last] & Role.CONJUNCTION and reading.named[choice.last + 1])
 
 
-def _encloses(index: NameIndex, region: Choice, place: Choice) -> bool:
-    if not (place.inside and place.place and region.place and place.form == region.form == "name"):
+def _encloses(reading: Reading, index: NameIndex, region: Choice, place: Choice) -> bool:
+    """Whether the graph says so, or it is silent and the words have the look of an address."""
+    located = place.first and reading.roles[place.first - 1] & Role.LOCATIVE and not place.person
+    if not ((place.place or located) and region.place and place.form == region.form == "name"):
         return False
-    inner, outer = index.entities(np.array([place.key, region.key]))
-    larger = outer["traits"] & Trait.NATION or outer["type"] != inner["type"]  # else they may only share a border
-    return bool(larger and not inner["traits"] & Trait.NATION)
+    inner, outer = index.entities(keys := np.array([place.key, region.key]))
+    nation = bool(outer["traits"] & Trait.NATION)
+    if inner["traits"] & Trait.NATION or (outer["type"] == inner["type"] and not nation):  # they only share a border
+        return False
+    if place.inside:
+        return True
+    if np.isin([*outer["words"][:2], *index.entities(outer["type"][None])["head"]], index.language.sorts["town"]).any():
+        return False
+    owners, values = index.neighbours(keys)
+    national = index.entities(values)["traits"] & Trait.NATION.value > 0
+    own, other = set(values[national & (owners == 0)]), {region.key, *values[national & (owners == 1)]}
+    agree = region.key in own if nation else own & other
+    return bool((agree or not own) and outer["uses"] > inner["uses"])
 
 
 def with_titles(reading: Reading, choices: Sequence[Choice]) -> list[Choice]:
-    """One text's choices, with "Sir" or "Dr." as a part of the name that it stands before."""
+    """One text's choices, with "Sir" or "Major General" as a part of the name that it stands before."""
     kept: list[Choice] = []
     for choice in choices:
-        title = choice.first - 1
-        titled = choice.person and choice.form != "given" and reading.joined[choice.first]
-        alone = titled and not reading.joined[title] and not (kept and kept[-1].last > title)  # not "Vice President"
-        kept.append(replace(choice, first=title) if alone and reading.roles[title] & Role.HONORIFIC else choice)
+        title, lowest = choice.first, kept[-1].last if kept else 0
+        while title > lowest and reading.joined[title] and reading.roles[title - 1] & Role.HONORIFIC:
+            title -= 1
+        alone = choice.person and choice.form != "given" and not reading.joined[title]  # not "Vice President"
+        kept.append(replace(choice, first=title) if alone else choice)
     return kept

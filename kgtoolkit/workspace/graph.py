@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -83,7 +83,7 @@ class GraphVerbs(Folder):
         texts = None if mentioned_in is None else (document.text for document in corpus.read(mentioned_in))
         request = run.Request(sources, language, format, slice, texts, own_graph, self.vocabulary)
         with ThreadPoolExecutor(1) as thread, self._store_to_write() as graph:
-            ingested = run.ingest(self.graph_folder, graph, request, partial(thread.submit, self._graph_drafted))
+            ingested = run.ingest(self.graph_folder, graph, request, lambda it: thread.submit(self._graph_drafted, it))
         if self.has_graph():
             self._graph_changed()
         return ingested

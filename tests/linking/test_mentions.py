@@ -70,6 +70,8 @@ def test_concepts_add_common_nouns_and_split_a_place_from_its_region(world):
         ("He left Lyon, Canada.", [("Lyon", "Q456"), ("Canada", "Q16")]),
         ("He saw Lyon, France and Gabon.", [("Lyon", "Q456"), ("France", "Q142"), ("Gabon", "Q1000")]),
         ("Sir Bob Dylan sang. Mr. Dylan left.", [("Sir Bob Dylan", "Q392"), ("Mr. Dylan", "Q392")]),
+        ("They met Major General Bob Dylan.", [("Major General Bob Dylan", "Q392")]),
+        ("He lives in Bavaria, France.", [("Bavaria, France", "Q980")]),  # the graph does not say where it lies
         ("They met Vice President Bob Dylan.", [DYLAN]),
     ],
 )
@@ -124,9 +126,10 @@ def test_a_name_may_leave_out_its_middle(ingested, found):
     assert found(workspace, text) == [("Orla Venn", "Q1"), ("Orwick national team", "Q2")]
 
 
-def test_a_wikidata_item_has_the_names_that_it_commonly_goes_by(ingested, found):
+def test_a_wikidata_item_is_a_candidate_for_the_names_that_it_commonly_goes_by(ingested):
     workspace = ingested({"Q19020": ("Academy Awards", "annual awards for films", [], {})})
-    assert found(workspace, "The film won an Oscar.") == [("Oscar", "Q19020")]
+    [[mention]] = workspace.linker.link([Document("1", "The film won an Oscar.")])
+    assert (mention.text, mention.candidates()[0].entity) == ("Oscar", "Q19020")
 
 
 def test_a_name_may_be_in_the_other_number(ingested, found):
