@@ -77,8 +77,7 @@ def joined(texts: Sequence[Text]) -> Text:
     return Text(*map(np.concatenate, zip(*texts, strict=True)))
 
 
-def compact(reading: Reading, index: NameIndex) -> Text:
-    text = Text.of(reading, index)
+def compact(text: Text) -> Text:
     return text._replace(shapes=text.shapes.astype(np.float16, order="C"))
 
 
@@ -95,7 +94,7 @@ def distil(index: NameIndex, groups: Sequence[Sequence[str]]) -> dict[str, torch
     for group in groups:
         reading, taught = Reading(group, index, Lessons()), teacher.in_context(group)
         project = project or teacher.principal(taught[reading.capital], STATE)
-        texts.append(compact(reading, index))
+        texts.append(compact(Text.of(reading, index)))
         capitals.append(np.where(taught.any(axis=1), 0.15 + reading.capital, 0))
         targets += [project(taught[start : start + 9999]).astype(np.float16) for start in range(0, len(taught), 9999)]
     text, shares, states = joined(texts), np.concatenate(capitals), np.concatenate(targets)

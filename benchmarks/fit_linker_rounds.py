@@ -52,7 +52,7 @@ class Listener:
     def __init__(self, options: Options, start: Tensors, hidden: int) -> None:
         rankings = [part.ranking for part in options.found]
         self.vectors = rankings[0].evidence.index.language.vectors
-        texts = [compact(ranking.evidence.reading, ranking.evidence.index) for ranking in rankings]
+        texts = [compact(ranking.text) for ranking in rankings]
         words = [text.vectors for text in texts]
         self.text, self.read = joined(texts), options.column(lambda part: part.ranking.read)
         self.first = options.positions(lambda ranking: ranking.evidence.first, words)

@@ -6,7 +6,7 @@ were guessed to mean.
 
 import threading
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from kgtoolkit.linking.meaning import Meanings
 from kgtoolkit.linking.references import References
 
 WEIGHTS = RESOURCES / "ranker.npz"
+_OPTIONS = 4096  # at a time, so that the networks stay in the processor's cache
 _BLAS_LOCK, _thread_pools = threading.Lock(), cache(ThreadpoolController)
 
 
@@ -71,26 +72,34 @@ class Ranking:
         self.trust = (evidence.openness * ~noun).astype(np.float32)
         self.read = ~noun & ~evidence.reading.sloppy[evidence.first] & bool(len(evidence.index.language.vectors.codes))
 
-    def _heard(self, weights: Weights) -> tuple[Any, Any, Any]:
-        evidence, meanings = self.evidence, self.meanings
-        if "own" not in weights or not len(rows := np.flatnonzero(self.read)):
+    @cached_property
+    def text(self) -> Text:
+        return Text.of(self.evidence.reading, self.evidence.index)
+
+    def _heard(self, weights: Weights, options: slice) -> tuple[Any, Any, Any]:
+        evidence, meanings, read = self.evidence, self.meanings, self.read[options]
+        if "own" not in weights or not read.any():
             return 0, 0, 0
-        spans, mentions = np.unique(evidence.of[rows], return_inverse=True)
-        text = Text.of(evidence.reading, evidence.index)
-        part, words = text.around(evidence.spans.first[spans], evidence.spans.last[spans])
-        pairs = Pairs(part, words, meanings.topics[spans], meanings.portraits, mentions, meanings.portrait_of[rows])
+        spans, mentions = np.unique(evidence.of[options][read], return_inverse=True)
+        portraits, entities = np.unique(meanings.portrait_of[options][read], return_inverse=True)
+        part, words = self.text.around(evidence.spans.first[spans], evidence.spans.last[spans])
+        pairs = Pairs(part, words, meanings.topics[spans], meanings.portraits[portraits], mentions, entities)
         fit, hidden = suitability(weights, evidence.index.language.vectors, pairs, Arithmetic())
-        fits, behind = np.zeros((2, len(self.read)), np.float32)
-        terms = np.zeros((len(self.read), hidden.shape[1]), np.float32)
-        fits[rows], behind[rows], terms[rows] = fit, largest(mentions, fit) - fit, hidden
+        fits, behind = np.zeros((2, len(read)), np.float32)
+        terms = np.zeros((len(read), hidden.shape[1]), np.float32)
+        fits[read], behind[read], terms[read] = fit, largest(mentions, fit) - fit, hidden
         return fits, behind, terms
 
     def guess(self, weights: Weights) -> Array:
-        features = np.array([self.features[name] for name in weights["names"].tolist()], np.float32)
-        # BLAS's threads would spin on after each product, on the cores that the encoder needs.
-        with _BLAS_LOCK, _thread_pools().limit(limits=1, user_api="blas"):
-            members = scores(weights, features.T, self.trust, self._heard(weights), Arithmetic())
-        return np.where(self._settled, 1, softmax(self.evidence.of, members.mean(1, dtype=np.float64)))
+        of, means = self.evidence.of, np.zeros(len(self.evidence.of))
+        cuts = [*np.unique(of.searchsorted(of[::_OPTIONS])), len(of)]
+        for options in map(slice, cuts, cuts[1:]):
+            features = np.array([self.features[name][options] for name in weights["names"].tolist()], np.float32)
+            # BLAS's threads would spin on after each product, on the cores that the encoder needs.
+            with _BLAS_LOCK, _thread_pools().limit(limits=1, user_api="blas"):
+                members = scores(weights, features.T, self.trust[options], self._heard(weights, options), Arithmetic())
+            means[options] = members.mean(1, dtype=np.float64)
+        return np.where(self._settled, 1, softmax(of, means))
 
     def consider(self, chances: Array) -> None:
         self.features |= self._coherence.features(chances)
