@@ -7,7 +7,6 @@ import pytest
 
 from kgtoolkit import Document, InputError, Link, Workspace
 from kgtoolkit.linking.arrays import map_arrays
-from kgtoolkit.linking.linker import Linker
 from kgtoolkit.publishing import current
 
 
@@ -42,13 +41,17 @@ def test_a_lost_index_is_built_again(copy, found):
     assert found(copy, "In Duluth.") == [("Duluth", "Q485708")]
 
 
-def test_the_index_of_a_first_load_is_that_of_the_stored_graph(copy):
-    drafted = map_arrays(version := current(copy.names_folder / "index"))
-    assert copy.store.refresh() in (version / "index.json").read_text()
-    rebuilt = Linker(copy.store, copy.path / "again")
-    rebuilt.refresh()
-    arrays = map_arrays(current(copy.path / "again" / "index"))
-    assert {name: a.tobytes() for name, a in arrays.items()} == {name: a.tobytes() for name, a in drafted.items()}
+def test_a_first_load_is_indexed_as_it_is_written_and_as_the_stored_graph_would_be(ingested, monkeypatch):
+    monkeypatch.setattr(Workspace, "_graph_changed", lambda _: None)
+    workspace = ingested()
+    folder = workspace.names_folder / "index"
+    version = current(folder)
+    drafted = {name: array.tobytes() for name, array in map_arrays(version).items()}
+    workspace.linker.refresh()
+    assert current(folder) == version
+    shutil.rmtree(folder)
+    Workspace(workspace.path).linker.refresh()
+    assert {name: array.tobytes() for name, array in map_arrays(current(folder)).items()} == drafted
 
 
 def test_given_links_are_kept(world):

@@ -9,13 +9,13 @@ from wikidata_samples import WORLD, dump, facts, item
 from kgtoolkit import InputError, Workspace
 from kgtoolkit.kg.ingest import merge
 from kgtoolkit.kg.store import ENTITIES, FACTS
-from kgtoolkit.kg.stores import embedded, neo4j, stored
+from kgtoolkit.kg.stores import embedded, stored
 from kgtoolkit.kg.stores.stored import count
 
 
 @pytest.fixture(params=["embedded", "neo4j"])
 def workspace(request, tmp_path, monkeypatch):
-    for module in (stored, embedded, neo4j, merge):
+    for module in (stored, embedded, merge):
         monkeypatch.setattr(module, "SEGMENT", 16)
     store = request.getfixturevalue("neo4j_address") if request.param == "neo4j" else None
     workspace = Workspace(tmp_path / "workspace")
