@@ -1,5 +1,7 @@
 """The command line: parse, call `Workspace`, print. Heavy imports wait for the command that needs them."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -27,6 +29,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # in a narrower one, ✗ and ✓ would both print as ?
     words = _command_first(list(sys.argv[1:] if arguments is None else arguments))
+    if arguments is None:
+        atexit.register(gc.freeze)  # the last collection would only free what the system takes back anyway
     if arguments is None and words and words[0] in _WITHOUT_PANDAS and "--ray" not in " ".join(words):
         do_without_pandas()
     try:

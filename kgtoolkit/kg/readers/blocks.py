@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from kgtoolkit.errors import InputError
 
-BLOCK_BYTES = 1 << 24
-_PIECES = 64
+BLOCK_BYTES = 1 << 25
+_PIECES = 128
 """A block is read in pieces that fit the processor's cache."""
 MAX_LINE = 1 << 28
 
