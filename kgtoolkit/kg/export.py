@@ -12,7 +12,6 @@ import pyarrow as pa
 from kgtoolkit.errors import InputError
 from kgtoolkit.kg.explore import as_networkx
 from kgtoolkit.kg.lookup import Fact, described
-from kgtoolkit.kg.readers.table import EXPORTED
 from kgtoolkit.kg.stores.stored import StoredGraph
 from kgtoolkit.progress import bar
 from kgtoolkit.publishing import replacing
@@ -59,7 +58,9 @@ def _parquet(path: Path, batches: Batches) -> None:
 def _table(path: Path, batches: Batches, separator: str) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, delimiter=separator)
-        writer.writerow(EXPORTED)
+        writer.writerow(
+            ["subject", "relation", "object", "subjectLabel", "relationLabel", "objectLabel", "start", "end", "at"]
+        )
         for fact in (fact for facts in batches for fact in facts):
             is_number = fact.kind in ("time", "quantity")  # whose minus sign starts no formula
             triple = inert(fact.subject), inert(fact.relation), fact.value if is_number else inert(fact.value)

@@ -15,8 +15,6 @@ from kgtoolkit.kg.readers.plain_triples import TRIPLE, PlainTriples
 from kgtoolkit.kg.stores.manifest import TRIPLES
 from kgtoolkit.tables import FORMULA, Table
 
-EXPORTED = ["subject", "relation", "object", "subjectLabel", "relationLabel", "objectLabel", "start", "end", "at"]
-"""The header that `export` writes."""
 _HEADERS = {
     "subject": ("subject", "node1", "head", "s", "h", "subj", "entity1", "entity", "item", "source", "from"),
     "relation": (
@@ -78,7 +76,7 @@ def read(stream: BufferedReader, reading: Reading) -> Iterator[Batch]:
         _check_width(table, first)
     for batch in chain([first], batches):
         rows = Rows(TRIPLES)
-        if header == EXPORTED:
+        if roles and query_results.is_header(header or []):  # triples with labels, as `export` writes them
             cells = [pc.replace_substring_regex(column, f"^'({FORMULA})", r"\1") for column in batch.columns[:-1]]
             batch = pa.record_batch([*cells, batch["line"]], batch.schema.names)
         if header:
