@@ -32,7 +32,8 @@ class Vectors(Struct, frozen=True):
     def sums(self, owners: Array, codes: Array, count: int, width: int = MEANING) -> Array:
         """(count, width): the weighted sum of each owner's words. `owners` is sorted."""
         places = self.places(codes)
-        owners, places = owners[self.weights[places] > 0], places[self.weights[places] > 0]
+        counted = self.weights[places] > 0
+        owners, places = owners[counted], places[counted]
         sums, starts = np.zeros((count, width), np.float32), np.flatnonzero(borders(owners))
         weighted = self.rows[:, :width][places] * self.weights[places, None].astype(np.float32)
         sums[owners[starts]] = np.add.reduceat(weighted, starts)

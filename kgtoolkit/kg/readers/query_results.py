@@ -36,11 +36,16 @@ def is_header(names: list[str]) -> bool:
     return bool(_term_columns(names)) or (len(names) > 1 and all(re.fullmatch(r"\?[\w ]+", name) for name in names))
 
 
+def unmarked(batch: pa.RecordBatch, pattern: str) -> pa.RecordBatch:
+    """With what the pattern matches in each cell cut down to its first group."""
+    cells = [pc.replace_substring_regex(column, pattern, r"\1") for column in batch.columns[:-1]]
+    return pa.record_batch([*cells, batch["line"]], batch.schema.names)
+
+
 def take_names(batch: pa.RecordBatch, header: list[str], rows: Rows) -> pa.RecordBatch:
     """Adds the labels, aliases and descriptions to `rows`. Returns the batch without SPARQL's marks on literals."""
     if header[0].startswith("?"):
-        cells = [pc.replace_substring_regex(column, _LITERAL, r"\1") for column in batch.columns[:-1]]
-        batch = pa.record_batch([*cells, batch["line"]], batch.schema.names)
+        batch = unmarked(batch, _LITERAL)
     for column, (named, role) in _term_columns(header).items():
         for id, text in dict.fromkeys(zip(as_ids(batch[named]).to_pylist(), batch[column].to_pylist(), strict=True)):
             if id and text and text != id:  # the service gives the id when it has no label

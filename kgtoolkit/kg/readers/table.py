@@ -6,7 +6,6 @@ from io import BufferedReader
 from itertools import chain
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from kgtoolkit.errors import InputError
 from kgtoolkit.kg.readers import kgtk, query_results
@@ -77,8 +76,7 @@ def read(stream: BufferedReader, reading: Reading) -> Iterator[Batch]:
     for batch in chain([first], batches):
         rows = Rows(TRIPLES)
         if roles and query_results.is_header(header or []):  # triples with labels, as `export` writes them
-            cells = [pc.replace_substring_regex(column, f"^'({FORMULA})", r"\1") for column in batch.columns[:-1]]
-            batch = pa.record_batch([*cells, batch["line"]], batch.schema.names)
+            batch = query_results.unmarked(batch, f"^'({FORMULA})")
         if header:
             batch = query_results.take_names(batch, header, rows)
         yield triples.batch(
