@@ -1,7 +1,6 @@
 """Compiles a graph, or the part of it that has changed, into the arrays of a name index."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kgtoolkit.batching import ahead
-from kgtoolkit.kg.arrays import find, from_numpy, to_numpy
+from kgtoolkit.kg.arrays import find, from_numpy, from_strings, to_numpy
 from kgtoolkit.kg.store import Scannable
 from kgtoolkit.kg.vocabulary import Vocabulary
 from kgtoolkit.linking.arrays import Array, Table, borders, expand, pair
@@ -36,6 +35,7 @@ _STEP = 8192  # entities at a time, so that their characters stay in the process
 
 _PERSON_TYPES = ["Q5", "human", "person", "Person", "http://schema.org/Person", "http://xmlns.com/foaf/0.1/Person"]
 _CALENDAR_TYPES = ["Q47018901", "Q41825", "Q47150325", "Q14795564", "Q3186692", "Q577"]  # months, days and years
+_EMPTY = from_strings([""])[0]
 _TAILS = np.frombuffer(b".!?+#*)", np.uint8)
 
 
@@ -46,6 +46,17 @@ class _Texts(NamedTuple):
     alias_keys: Array
     descriptions: Words
     size: int  # with the relations, which have no names here
+
+
+def _joined(texts: pa.Array, between: str) -> str:
+    as_list = pa.ListArray.from_arrays(from_numpy(np.array([0, len(texts)], np.int32)), texts)
+    return pc.binary_join(as_list, from_strings([between])[0])[0].as_py()
+
+
+def _words(texts: pa.Array) -> Words:
+    """Arrow joins the texts, which spares making a string of each. A null has no words."""
+    texts = pc.coalesce(texts, _EMPTY)
+    return Words([_joined(texts, "\n")] if len(texts) else [], to_numpy(pc.utf8_length(texts)))
 
 
 def _keep_ends(ends: Array, rows: Array, values: Array) -> None:
@@ -118,9 +129,9 @@ class Compiler:
         edges.clear()
         self._edges.sort()
         self._edges = self._edges[borders(self._edges)]
-        targets = self._rows(self._edges & 0xFFFFFFFF)
-        counts = np.bincount(targets[targets >= 0], minlength=len(self.entities))
-        self.entities["uses"] = np.maximum(self.entities["uses"], counts)
+        counts = np.zeros(len(self.entities) + 1, np.int64)  # the last is for those outside a part
+        np.add.at(counts, self._rows(self._edges.astype(np.int32)), 1)
+        self.entities["uses"] = np.maximum(self.entities["uses"], counts[:-1])
         self._mark(np.array([key for key, _ in self._demonyms], np.int64), Trait.NATION)
         self._add_types(np.concatenate(typings))
         self._find_people(uses)
@@ -143,7 +154,7 @@ class Compiler:
                     np.add.at(row, (part >> 32)[among[part & 0xFFFFFFFF]], 1)
             self.personal_relations = np.flatnonzero(counts[1] > 0.9 * counts[0] + 1)
         for part in uses:
-            subjects = part[find(self.personal_relations, part >> 32) >= 0] & 0xFFFFFFFF
+            subjects = part[np.isin(part >> 32, self.personal_relations, kind="table")] & 0xFFFFFFFF
             self._mark(subjects[~typed[self._rows(subjects)]], Trait.PERSON)
 
     def add_entities(self, batches: Iterable[pa.RecordBatch], advance: Callable[[float], None]) -> None:
@@ -156,12 +167,11 @@ class Compiler:
 
     def _read(self, batch: pa.RecordBatch) -> _Texts:
         """Notes these entities' ids and counts. It writes to no other entity, so it may run ahead."""
-        ids = [entity.encode() for entity in batch["id"].to_pylist()]
-        self._ids.append(np.frombuffer(b"".join(ids), np.uint8))
-        keys = to_numpy(batch["key"])
-        self._id_sizes[self._rows(keys) + 1] = list(map(len, ids))
+        keys, size = to_numpy(batch["key"]), len(batch)
+        self._ids.append(np.frombuffer(_joined(batch["id"], "").encode(), np.uint8))
+        self._id_sizes[self._rows(keys) + 1] = to_numpy(pc.binary_length(batch["id"]))
         items = ~to_numpy(batch["is_relation"])
-        relations = Words([label or "" for label in batch["label"].filter(from_numpy(~items)).to_pylist()])
+        relations = _words(batch["label"].filter(from_numpy(~items)))
         self._keep_words("label", keys[~items], relations.owners, relations.hashes)
         batch, keys = batch.filter(from_numpy(items)), keys[items]
         rows = self._rows(keys)
@@ -169,21 +179,21 @@ class Compiler:
         self._mark(keys[numbered], Trait.WIKIDATA)
         numbers = pc.utf8_slice_codeunits(batch["id"].filter(from_numpy(numbered)), 1).cast(pa.float64())
         self.entities["digits"][rows[numbered]] = DIGIT_PARTS * np.log10(to_numpy(numbers).clip(1, 1e12))
-        self.entities["sitelinks"][rows] = np.minimum([count or 0 for count in batch["sitelinks"].to_pylist()], 0xFFFF)
+        self.entities["sitelinks"][rows] = to_numpy(batch["sitelinks"]).clip(0, 0xFFFF)
         alias_counts = to_numpy(pc.list_value_length(batch["aliases"]))
         self.entities["aliases"][rows] = alias_counts.clip(0, 0xFFFF)
 
         # An entity of a plain table of triples has no label: its id is its name, for as long as a fact holds it.
         plain = ~to_numpy(pc.match_substring_regex(batch["id"], r"^[QPL]\d+$|://|^_:"))
         plain &= (self.entities["facts"][rows] > 0) | (self.entities["uses"][rows] > 0)
-        titles = batch["title"].to_pylist()
-        columns = zip(batch["label"].to_pylist(), titles, compress(ids, items), plain.tolist(), strict=True)
-        names = [label or title or (entity.decode() if usable else "") for label, title, entity, usable in columns]
-        titled = [row for row, title in enumerate(titles) if title and title != names[row]]
-        aliases = Words(batch["aliases"].flatten().to_pylist() + [titles[row] for row in titled])
-        descriptions = Words([text or "" for text in batch["description"].to_pylist()])
+        titles = pc.coalesce(batch["title"], _EMPTY)
+        names = pc.if_else(from_numpy(plain), batch["id"], _EMPTY)
+        for better in (titles, pc.coalesce(batch["label"], _EMPTY)):
+            names = pc.if_else(pc.equal(better, _EMPTY), names, better)
+        titled = to_numpy(pc.and_(pc.not_equal(titles, _EMPTY), pc.not_equal(titles, names)))
+        aliases = _words(pa.concat_arrays([batch["aliases"].flatten(), titles.filter(from_numpy(titled))]))
         alias_keys = np.append(np.repeat(keys, alias_counts), keys[titled])
-        return _Texts(keys, Words(names), aliases, alias_keys, descriptions, len(ids))
+        return _Texts(keys, _words(names), aliases, alias_keys, _words(batch["description"]), size)
 
     def _add_spellings(self, words: Words, keys: Array, kind: Kind) -> Array:
         """Indexes each name, whole and trimmed. Returns where each ends without its qualifier."""

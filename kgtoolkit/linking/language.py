@@ -4,6 +4,7 @@ import importlib.util
 import runpy
 import tomllib
 from enum import IntEnum
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -83,11 +84,20 @@ class Language:
             for role, words in lists.items()
         ]
         self._roles = Table.total(tables)
-        fitted: dict[str, Array] = {}
-        if self.code.isalpha() and (path := RESOURCES / f"{self.code}.npz").exists():
-            with np.load(path) as arrays:
-                fitted = dict(arrays)
-        self.cases, self.vectors = Table.named(fitted, "cases") if fitted else None, Vectors.of(fitted)
+
+    def _fitted(self, prefix: str) -> dict[str, Array]:
+        if not (self.code.isalpha() and (path := RESOURCES / f"{self.code}.npz").exists()):
+            return {}
+        with np.load(path) as arrays:
+            return {name: arrays[name] for name in arrays if name.startswith(prefix)}
+
+    @cached_property
+    def cases(self) -> Table | None:
+        return Table.named(fitted, "cases") if (fitted := self._fitted("cases")) else None
+
+    @cached_property
+    def vectors(self) -> Vectors:
+        return Vectors.of(self._fitted("vectors"))
 
     def known_names(self) -> tuple[list[str], list[str]]:
         """Names that Wikidata's items go by but seldom list, such as "Oscar", and each one's item."""

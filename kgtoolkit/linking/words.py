@@ -90,10 +90,12 @@ def _scramble(values: Array) -> Array:
 class Words:
     """The words of several texts, end to end. A span is a half-open range of word numbers within one text."""
 
-    def __init__(self, texts: Sequence[str]) -> None:
+    def __init__(self, texts: Sequence[str], sizes: Array | None = None) -> None:
+        """With their `sizes`, the texts may come as one, with a line end between each two."""
+        sizes = np.fromiter(map(len, texts), np.int64) if sizes is None else sizes
         self.text = "\n".join(["", *texts, ""])
         self.characters = np.frombuffer(self.text.encode("utf-32-le", "surrogatepass"), np.uint32)
-        self.origins = np.append(1, np.fromiter(map(len, texts), np.int64) + 1).cumsum()  # of each text in `text`
+        self.origins = np.append(1, sizes + 1).cumsum()  # of each text in `text`
         flags = _flags_of(self.characters)
         inside = flags >= ACCENT
         cuts = inside[1:] != inside[:-1]
@@ -103,7 +105,7 @@ class Words:
             opens, closes = opens | splits, closes | splits
         self.starts, self.ends = np.flatnonzero(opens) + 1, np.flatnonzero(closes) + 1
         self.bounds = self.starts.searchsorted(self.origins)  # each text's first word
-        self.owners = np.repeat(np.arange(len(texts)), np.diff(self.bounds))
+        self.owners = np.repeat(np.arange(len(sizes)), np.diff(self.bounds))
         self.initials = flags[self.starts]
         parts = np.bitwise_or.reduceat(flags, np.stack([self.starts, self.ends], axis=1).ravel())
         self.flags = parts[::2]  # of all the word's characters

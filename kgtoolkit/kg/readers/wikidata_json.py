@@ -5,6 +5,7 @@ from io import BufferedReader
 from typing import Any
 
 import msgspec
+from stringzilla import Str
 
 from kgtoolkit.errors import InputError
 from kgtoolkit.kg.readers import query_results
@@ -55,7 +56,7 @@ def parse(lines: Lines, reading: Reading) -> Batch:
     entities, decode = Entities(reading.language), msgspec.json.Decoder(entity_type(reading.language)).decode
     abridged = Abridger(reading.language)
 
-    def entity(line: memoryview) -> Any:
+    def entity(line: Str) -> Any:
         if len(line) > _SHORT:
             try:
                 return decode(abridged(line))
@@ -63,19 +64,13 @@ def parse(lines: Lines, reading: Reading) -> Batch:
                 pass  # the whole line decides, and gives the true place of a fault
         return decode(line)
 
-    data, view = lines.data, memoryview(lines.data)
-    start = number = 0
-    while start < lines.size:
-        number += 1
-        end = stop = data.find(b"\n", start, lines.size) + 1 or lines.size
-        while stop > start and data[stop - 1] in b",]\r\n\t ":
-            stop -= 1
-        if stop - start > 20 or data[start:stop].strip(b"[ \t"):
+    number = 0
+    for number, whole in enumerate(Str(memoryview(lines.data)[: lines.size]).split_iter(b"\n"), 1):
+        if len(line := whole.rstrip(b",]\r\t ")) > 20 or bytes(line).strip(b"[ \t"):
             try:
-                entities.add(entity(view[start:stop]))
+                entities.add(entity(line))
             except _BAD as error:
                 raise BadLine(number, str(error)) from None
-        start = end
     batch = entities.batch()
-    batch.lines = number
+    batch.lines = number - 1  # a block ends with a line's end, unless it is the last
     return batch

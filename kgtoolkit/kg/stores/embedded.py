@@ -58,9 +58,9 @@ class _Rows:
 
     @staticmethod
     def write(path: Path, table: pa.Table, values: NDArray[np.integer]) -> None:
-        order = in_order(values)
+        order = in_order(values).astype(np.int32)
         table = table.append_column("index_value", from_numpy(values[order]))
-        table = table.append_column("index_row", from_numpy(order.astype(np.int32))).combine_chunks()
+        table = table.append_column("index_row", from_numpy(order)).combine_chunks()
         with path.open("wb") as file:
             with pa.ipc.new_file(file, table.schema) as writer:
                 writer.write_table(table)

@@ -33,7 +33,7 @@ FACT_ORDER = [
     (name, "descending" if name == "rank" else "ascending")
     for name in ("subject", "relation", "rank", "kind", "object", "literal", "start", "end", "at")
 ]
-_SCAN_ROWS = 1 << 18
+_SCAN_ROWS = 1 << 16
 
 
 @dataclass(frozen=True)

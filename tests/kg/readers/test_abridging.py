@@ -2,6 +2,7 @@ import json
 import random
 
 import pytest
+from stringzilla import Str
 from wikidata_samples import claim
 
 from kgtoolkit.kg.readers import wikidata_json
@@ -50,7 +51,7 @@ def test_an_abridged_line_gives_what_the_whole_line_gives(monkeypatch):
             members = members[:2] + draw.sample(members[2:], draw.randint(3, 6))
         several = {"entities": {"a": dict(members), "b": entity(draw, "Q0")}}
         lines.append(compact(several if number % 7 == 0 else dict(members)))
-    assert sum(b'"de"' in line and b'"de"' not in bytes(Abridger("en")(memoryview(line))) for line in lines) > 1000
+    assert sum(len(Abridger("en")(Str(line))) < len(line) for line in lines) > 1000
     data = b"\n".join(lines)
     assert parsed(data, monkeypatch, 0) == parsed(data, monkeypatch, len(data))
 
