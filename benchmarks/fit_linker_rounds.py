@@ -10,8 +10,9 @@ import torch
 from fit_linker_context import STATE, Descent, Torch, compact, forgetful, in_bfloat16, joined, layer
 from fit_linker_examples import Examples
 
+from kgtoolkit.kg.arrays import borders, expand
 from kgtoolkit.linking import context, ranker
-from kgtoolkit.linking.arrays import Array, borders, expand, largest
+from kgtoolkit.linking.arrays import Array, largest
 from kgtoolkit.linking.vectors import MEANING
 
 PRIOR = json.loads((linking_data.HERE / "fit_linker_prior.json").read_text())

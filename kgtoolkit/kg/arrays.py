@@ -45,15 +45,25 @@ def joined(batches: list[pa.RecordBatch], schema: pa.Schema) -> pa.Table:
     return pa.Table.from_batches(batches, schema).combine_chunks()
 
 
-def ranges(starts: NDArray[np.int64], ends: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Every position from each start up to its end."""
-    lengths = ends - starts
-    return np.repeat(ends - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
+def expand(starts: NDArray[Any], stops: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Every position in the half-open ranges, as (the range's number, the position)."""
+    sizes = np.maximum(stops - starts, 0)
+    owners = np.repeat(np.arange(len(sizes)), sizes)
+    return owners, np.arange(len(owners)) + (starts - sizes.cumsum() + sizes)[owners]
+
+
+def borders(*columns: NDArray[Any]) -> NDArray[Any]:
+    """Whether each row differs from the one before it."""
+    changed = np.zeros(len(columns[0]), bool)
+    changed[:1] = True
+    for column in columns:
+        changed[1:] |= column[1:] != column[:-1]
+    return changed
 
 
 def distinct(ordered: NDArray[Any]) -> NDArray[np.int64]:
     """`np.unique` for numbers that are sorted already."""
-    return np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]).astype(np.int64)
+    return ordered[borders(ordered)].astype(np.int64)
 
 
 def in_order(numbers: NDArray[Any]) -> NDArray[np.int64]:

@@ -8,25 +8,9 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from kgtoolkit.kg.arrays import find
+from kgtoolkit.kg.arrays import borders, expand, find
 
 Array = NDArray[Any]
-
-
-def expand(starts: Array, stops: Array) -> tuple[Array, Array]:
-    """Every position in the half-open ranges, as (the range's number, the position)."""
-    sizes = np.maximum(stops - starts, 0)
-    owners = np.repeat(np.arange(len(sizes)), sizes)
-    return owners, np.arange(len(owners)) + (starts - sizes.cumsum() + sizes)[owners]
-
-
-def borders(*columns: Array) -> Array:
-    """Whether each row differs from the one before it."""
-    changed = np.zeros(len(columns[0]), bool)
-    changed[:1] = True
-    for column in columns:
-        changed[1:] |= column[1:] != column[:-1]
-    return changed
 
 
 def find_all(ordered: Array, values: Array) -> tuple[Array, Array]:

@@ -6,7 +6,8 @@ import numpy as np
 from msgspec import Struct
 
 from kgtoolkit.documents import Candidate, Form
-from kgtoolkit.linking.arrays import Array, borders, pair
+from kgtoolkit.kg.arrays import borders
+from kgtoolkit.linking.arrays import Array, pair
 from kgtoolkit.linking.features import Evidence
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.ranker import Ranking

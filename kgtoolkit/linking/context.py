@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kgtoolkit.linking.arrays import Array, borders, expand
+from kgtoolkit.kg.arrays import borders, expand
+from kgtoolkit.linking.arrays import Array
 from kgtoolkit.linking.index import NameIndex
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.reading import Reading

@@ -3,8 +3,8 @@ say how likely a name is to be in the graph at all."""
 
 import numpy as np
 
-from kgtoolkit.kg.arrays import distinct, find
-from kgtoolkit.linking.arrays import Array, Table, expand, pair
+from kgtoolkit.kg.arrays import distinct, expand, find
+from kgtoolkit.linking.arrays import Array, Table, pair
 from kgtoolkit.linking.index import NameIndex
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.lessons import Lessons

@@ -6,10 +6,10 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from kgtoolkit.kg.arrays import find
+from kgtoolkit.kg.arrays import expand, find
 from kgtoolkit.kg.store import Scannable, Store
 from kgtoolkit.kg.vocabulary import Vocabulary
-from kgtoolkit.linking.arrays import Array, Table, expand, map_arrays, save_arrays
+from kgtoolkit.linking.arrays import Array, Table, map_arrays, save_arrays
 from kgtoolkit.linking.indexing import FACT_COLUMNS, Compiler
 from kgtoolkit.linking.language import Language
 from kgtoolkit.linking.records import Trait, blank

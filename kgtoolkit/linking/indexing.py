@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kgtoolkit.batching import ahead
-from kgtoolkit.kg.arrays import find, from_numpy, from_strings, to_numpy
+from kgtoolkit.kg.arrays import borders, expand, find, from_numpy, from_strings, to_numpy
 from kgtoolkit.kg.store import Scannable
 from kgtoolkit.kg.vocabulary import Vocabulary
-from kgtoolkit.linking.arrays import Array, Table, borders, expand, pair
+from kgtoolkit.linking.arrays import Array, Table, pair
 from kgtoolkit.linking.language import Language, Role
 from kgtoolkit.linking.records import DIGIT_PARTS, ENTITY, LONGEST_NAME, NAME, Kind, Trait, blank, fame, is_fragment
 from kgtoolkit.linking.words import (

@@ -8,7 +8,8 @@ import msgspec
 import numpy as np
 
 from kgtoolkit.documents import Document
-from kgtoolkit.linking.arrays import Array, Table, borders, find_all, map_arrays, save_arrays
+from kgtoolkit.kg.arrays import borders
+from kgtoolkit.linking.arrays import Array, Table, find_all, map_arrays, save_arrays
 from kgtoolkit.publishing import current, publish
 
 ANCHOR = np.dtype([("key", "i4"), ("count", "u4"), ("flags", "u2"), ("capitals", "u1"), ("words", "u1")])

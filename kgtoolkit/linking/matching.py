@@ -3,8 +3,8 @@
 import numpy as np
 from msgspec import Struct
 
-from kgtoolkit.kg.arrays import find
-from kgtoolkit.linking.arrays import Array, borders, expand, pair
+from kgtoolkit.kg.arrays import borders, expand, find
+from kgtoolkit.linking.arrays import Array, pair
 from kgtoolkit.linking.index import NameIndex
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.lessons import Lessons

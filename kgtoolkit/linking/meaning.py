@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kgtoolkit.kg.arrays import distinct, find
-from kgtoolkit.linking.arrays import Array, expand, pair
+from kgtoolkit.kg.arrays import distinct, expand, find
+from kgtoolkit.linking.arrays import Array, pair
 from kgtoolkit.linking.features import Evidence, Features
 from kgtoolkit.linking.index import NameIndex
 from kgtoolkit.linking.vectors import MEANING, WIDTH, unit

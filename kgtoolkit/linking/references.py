@@ -6,7 +6,8 @@ from enum import IntEnum
 import numpy as np
 from msgspec import Struct
 
-from kgtoolkit.linking.arrays import Array, expand, find_all, pair
+from kgtoolkit.kg.arrays import expand
+from kgtoolkit.linking.arrays import Array, find_all, pair
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.matching import Options
 from kgtoolkit.linking.reading import Reading

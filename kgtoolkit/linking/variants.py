@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kgtoolkit.kg.arrays import find
-from kgtoolkit.linking.arrays import Array, expand
+from kgtoolkit.kg.arrays import expand, find
+from kgtoolkit.linking.arrays import Array
 from kgtoolkit.linking.index import NameIndex
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.matching import Options, places

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 from msgspec import Struct
 
-from kgtoolkit.kg.arrays import find
-from kgtoolkit.linking.arrays import Array, borders
+from kgtoolkit.kg.arrays import borders, find
+from kgtoolkit.linking.arrays import Array
 
 MEANING, WIDTH = 64, 128  # a vector says first what a word means, and then what sort of name it makes
 SPREAD, HEAVIEST = 32, 16  # of a vector's numbers; the weight of a rare word

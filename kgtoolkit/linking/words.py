@@ -10,7 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from kgtoolkit.linking.arrays import Array, Table, borders, expand
+from kgtoolkit.kg.arrays import borders, expand
+from kgtoolkit.linking.arrays import Array, Table
 
 SPACE, NEWLINE, BREAK, HYPHEN, PERIOD, COMMA, APOSTROPHE, AMPERSAND, QUOTE, BRACKET, OTHER = (1 << n for n in range(11))
 ACCENT, DIGIT, LOWER, UPPER, UNCASED = (1 << n for n in range(11, 16))

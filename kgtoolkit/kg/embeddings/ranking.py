@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from kgtoolkit.kg.arrays import find, ranges
+from kgtoolkit.kg.arrays import expand, find
 from kgtoolkit.kg.embeddings.learner import Learner
 from kgtoolkit.kg.embeddings.report import Ranks
 from kgtoolkit.kg.embeddings.triples import Rows, both_ways
@@ -57,8 +57,8 @@ class Ranking:
             part = slice(start, start + size)
             scores = ranker(tensor(self.queries[part, 0]), tensor(self.queries[part, 1]))
             true = scores.gather(1, tensor(self.targets[part, None]))
-            owners = np.arange(len(scores)).repeat(self.ends[part] - self.starts[part])
-            scores[tensor(owners), tensor(self.answers[ranges(self.starts[part], self.ends[part])])] = -torch.inf
+            owners, places = expand(self.starts[part], self.ends[part])
+            scores[tensor(owners), tensor(self.answers[places])] = -torch.inf
             # A candidate above the true one counts 1, a tie counts a half, and one below counts nothing.
             above = (scores.sub_(true).nan_to_num_(1).sign_().sum(1).double() + self.width) / 2
             ranks[part] = 1 + above.cpu().numpy()

@@ -93,14 +93,16 @@ class FileReader:
         with closing(Workers(min(cores() - 1, _MAX_WORKERS), folder)) as workers:
             for number, item in enumerate(reader(format).read(stream, self.reading)):
                 parts.append(part := Part(folder, number))
-                advance(-position + (position := _extent(stream)[0]))
+                reached, size = _extent(stream)
+                advance(-position + (position := reached))
                 if part.is_written():
                     continue
                 if not isinstance(item, Block):
                     part.write(selection.apply(item))
                     continue
                 job = Job(format, self.reading, selection, os.fsencode(folder), number, item.context)
-                pending.append((number, workers.submit(job, item.pieces)))
+                to_come = max(int(number * (size / position - 1)) - 1, 0) if size and number else None
+                pending.append((number, workers.submit(job, item.pieces, to_come)))
                 check(wait=False)
             check(wait=True)
         return parts

@@ -137,7 +137,8 @@ class Workers:
         self._memories: list[_Memory] = []
         self._free: list[_Memory] = []
 
-    def submit(self, job: Job, pieces: Iterable[bytes]) -> Future[Outcome]:
+    def submit(self, job: Job, pieces: Iterable[bytes], to_come: int | None) -> Future[Outcome]:
+        """`to_come` is a guess at how many blocks follow. Near the end queues shorten, so that all finish together."""
         if not self._free:
             self._memories.append(_Memory(self._folder))
             self._free.append(self._memories[-1])
@@ -147,7 +148,8 @@ class Workers:
         if len(self._workers) < self._most and not is_last and all(worker.jobs() for worker in self._workers):
             self._workers.append(_Worker())
         worker = min(self._workers, key=_Worker.jobs, default=None)
-        if worker and worker.jobs() < _QUEUED and not is_last:
+        queued = _QUEUED if to_come is None else min(_QUEUED, to_come + 1)
+        if worker and worker.jobs() < queued and not is_last:
             outcome = worker.submit(job)
         else:
             outcome = Future()

@@ -18,7 +18,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from kgtoolkit.errors import InputError
-from kgtoolkit.kg.arrays import from_numpy, in_order, joined, ranges, to_numpy
+from kgtoolkit.kg.arrays import expand, from_numpy, in_order, joined, to_numpy
 from kgtoolkit.kg.store import Keys
 from kgtoolkit.kg.stores import EMBEDDED
 from kgtoolkit.kg.stores.manifest import Manifest
@@ -54,7 +54,7 @@ class _Rows:
         values = values.astype(self._values.dtype, copy=False)
         starts = np.searchsorted(self._values, values)
         ends = np.minimum(np.searchsorted(self._values, values, "right"), starts + limit)
-        return ends - starts, self._rows[ranges(starts, ends)]
+        return ends - starts, self._rows[expand(starts, ends)[1]]
 
     @staticmethod
     def write(path: Path, table: pa.Table, values: NDArray[np.integer]) -> None:
@@ -134,7 +134,7 @@ class EmbeddedStore(StoredGraph):
     def stored_facts(self, subjects: Keys) -> pa.Table:
         batches = []
         for part, some in self._by_segment(subjects.astype(np.int32)):
-            rows = ranges(np.searchsorted(part.subjects, some), np.searchsorted(part.subjects, some, "right"))
+            _, rows = expand(np.searchsorted(part.subjects, some), np.searchsorted(part.subjects, some, "right"))
             batches += part.facts.take(rows)
         return joined(batches, STORED_FACTS)
 

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from kgtoolkit.errors import InputError
-from kgtoolkit.kg.arrays import from_numpy, from_strings, joined, ranges, to_numpy
+from kgtoolkit.kg.arrays import expand, from_numpy, from_strings, joined, to_numpy
 from kgtoolkit.kg.bolt import Connection
 from kgtoolkit.kg.store import NORMAL, PREFERRED, Keys
 from kgtoolkit.kg.stores.manifest import Counts, Manifest
@@ -74,7 +74,8 @@ class _Cache:
             self._held = np.union1d(known, missing), table
         column = to_numpy(table[self._column])
         keys = keys.astype(column.dtype)
-        return table.take(from_numpy(ranges(np.searchsorted(column, keys), np.searchsorted(column, keys, "right"))))
+        _, rows = expand(np.searchsorted(column, keys), np.searchsorted(column, keys, "right"))
+        return table.take(from_numpy(rows))
 
 
 class Neo4jStore(StoredGraph):

@@ -63,8 +63,7 @@ def _write(store: StoredGraph, folder: Path) -> None:
     types = {}
     with _file(folder / "entities.csv", ":ID", *layout.NODE.values()) as write:
         for start in track(store.segments(), "Writing entities", len(store.segments())):
-            columns = layout.properties(store.entity_segment(start))
-            for node in (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)):
+            for node in layout.properties(store.entity_segment(start)).to_pylist():
                 write({":ID": node["key"], **node})
                 if node["is_relation"]:
                     types[node["key"]] = layout.relationship_type(node["id"], node["name"])

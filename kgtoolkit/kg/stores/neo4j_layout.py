@@ -1,9 +1,11 @@
 """How a graph lies in Neo4j: a named node for each entity, and a typed relationship for each fact."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from kgtoolkit.kg.store import NORMAL
 from kgtoolkit.kg.values import Kind
@@ -42,13 +44,21 @@ def relationship_type(id: str, label: str | None) -> str:
     return "_".join(re.findall(r"[^\W_]+", (label or id).upper()))[:100] or "RELATED_TO"
 
 
-def properties(entities: pa.Table) -> dict[str, list[Any]]:
-    """Each property's value for every entity; None where it is left out."""
-    columns = {name: entities[column].to_pylist() for column, name in NODE.items()}
-    for name in ("aliases", "sitelinks", "is_relation", "version", "sources"):
-        columns[name] = [value or None for value in columns[name]]
-    columns["home"] = [None if home == key else home for key, home in zip(columns["key"], columns["home"], strict=True)]
-    return columns
+def properties(entities: pa.Table) -> pa.Table:
+    """Each property's value for every entity; null where it is left out."""
+    kept = {name: entities[name].cast(pa.bool_()) for name in ("sitelinks", "is_relation", "version", "sources")}
+    kept["aliases"] = pc.list_value_length(entities["aliases"]).cast(pa.bool_())
+    kept["home"] = pc.not_equal(entities["home"], entities["key"])
+    columns = {name: entities[column] for column, name in NODE.items()}
+    for name, mask in kept.items():
+        columns[name] = pc.if_else(mask, columns[name], pa.nulls(len(entities), columns[name].type))
+    return pa.table(columns)
+
+
+def used_properties(tables: Iterable[pa.Table]) -> list[str]:
+    """Those that any of these entities has."""
+    used = {name for each in map(properties, tables) for name in NODE.values() if each[name].null_count < len(each)}
+    return [name for name in NODE.values() if name in used]
 
 
 def relationship(fact: dict[str, Any]) -> dict[str, Any]:

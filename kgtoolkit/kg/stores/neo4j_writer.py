@@ -12,16 +12,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kgtoolkit.batching import ahead
-from kgtoolkit.kg.arrays import from_numpy, to_numpy
+from kgtoolkit.kg.arrays import borders, from_numpy, in_order, to_numpy
 from kgtoolkit.kg.bolt import Connection
 from kgtoolkit.kg.store import NORMAL, Keys
 from kgtoolkit.kg.stores import neo4j_layout as layout
 from kgtoolkit.kg.stores.manifest import Manifest
-from kgtoolkit.kg.stores.stored import Change, StoredGraph
+from kgtoolkit.kg.stores.stored import SEGMENT, Change, StoredGraph
 from kgtoolkit.progress import bar
 
 ROWS = 20_000
 """About how many nodes or relationships one transaction writes. A smaller write is all or nothing."""
+_RUNS = [("relation", "ascending"), ("sources", "ascending")]
 
 
 class _Query(NamedTuple):
@@ -37,6 +38,14 @@ def _each(parameter: str) -> str:
 
 def _slices(table: pa.Table) -> Iterator[pa.Table]:
     return (table.slice(start, ROWS) for start in range(0, len(table), ROWS))
+
+
+def _by_commonest_value(facts: pa.Table) -> Keys:
+    """An order that keeps each subject's facts together, and like subjects too, since they share other values."""
+    subjects, values = to_numpy(facts["subject"]) % SEGMENT, to_numpy(facts["object"]).astype(np.int64) + 1
+    commonest = np.zeros(SEGMENT, np.int64)
+    np.maximum.at(commonest, subjects, np.bincount(values)[values] << 32 | values)
+    return in_order(commonest[subjects])
 
 
 class Writer:
@@ -90,7 +99,8 @@ class Writer:
         before = store.manifest
         old_types, types = self._types(changes, store)
         old = pc.field("key") < before.size
-        new_nodes = (self._create(rows) for change in changes for rows in _slices(change.entities.filter(~old)))
+        names = layout.used_properties(change.entities for change in changes)
+        new_nodes = (self._create(rows, names) for change in changes for rows in _slices(change.entities.filter(~old)))
         facts = (queries for change in changes for queries in self._facts(change, before.size, types))
         # An entity's row says which sources speak of it, so it changes after its facts have.
         old_nodes = (self._update(rows) for change in changes for rows in _slices(change.entities.filter(old)))
@@ -150,16 +160,17 @@ class Writer:
                     key=key,
                 )
 
-    def _create(self, entities: pa.Table) -> _Query:
-        properties = ", ".join(f"{name}: ${name}[i]" for name in layout.NODE.values())
+    def _create(self, entities: pa.Table, names: list[str]) -> _Query:
+        properties = ", ".join(f"{name}: ${name}[i]" for name in names)
         text = f"""{_each("key")} CREATE (n:{self._labels.entity} {{{properties}}})
             WITH n ORDER BY i RETURN collect(elementId(n))"""
-        return _Query(text, layout.properties(entities), len(entities))
+        columns = layout.properties(entities)
+        return _Query(text, {name: columns[name].to_pylist() for name in names}, len(entities))
 
     def _update(self, entities: pa.Table) -> _Query:
         properties = ", ".join(f"n.{name} = ${name}[i]" for name in layout.NODE.values() if name not in ("key", "id"))
         text = f"{_each('key')} MATCH (n:{self._labels.entity} {{key: $key[i]}}) SET {properties}"
-        return _Query(text, layout.properties(entities), len(entities))
+        return _Query(text, layout.properties(entities).to_pydict(), len(entities))
 
     def _facts(self, change: Change, size: int, types: dict[int, str]) -> Iterator[list[_Query]]:
         """Transactions. A stored subject loses its old facts and gets its new ones in the same one."""
@@ -171,8 +182,9 @@ class Writer:
             yield [self._delete(keys), *self._relate(change.facts.slice(start, end - start), types)]
         fresh = change.facts.slice(np.searchsorted(subjects, size))
         # The fewer nodes a transaction touches the better, unless each type takes a query of its own.
-        for facts in _slices(fresh if self._takes_dynamic_types else fresh.sort_by("relation")):
-            yield list(self._relate(facts.sort_by("relation"), types))
+        order = _by_commonest_value(fresh) if self._takes_dynamic_types else in_order(to_numpy(fresh["relation"]))
+        for rows in _slices(from_numpy(order)):
+            yield list(self._relate(fresh.take(rows).sort_by(_RUNS), types))
 
     def _delete(self, subjects: Keys) -> _Query:
         labels = self._labels
@@ -195,10 +207,9 @@ class Writer:
         is_entity = pc.field("kind") == 0
         for relation in [None] if self._takes_dynamic_types else facts["relation"].unique().to_pylist():
             some = facts if relation is None else facts.filter(pc.field("relation") == relation)
-            kind = "$($types[$type[i]])" if relation is None else f"`{types[relation]}`"
+            kind = "$(type)" if relation is None else f"`{types[relation]}`"
             if plain := some.filter(is_entity & is_plain):
-                text = f"CREATE (a)-[:{kind} {{relation: $relations[$type[i]], sources: $sources[i]}}]->(b)"
-                yield self._between(plain, types, text, sources=to_numpy(plain["sources"]).tolist())
+                yield self._between(plain, types, f"CREATE (a)-[:{kind} {{relation: relation, sources: sources}}]->(b)")
             create = f"CREATE (a)-[r:{kind}]->(b) SET r = $r[i]"
             if qualified := some.filter(is_entity & ~is_plain):
                 yield self._between(qualified, types, create, r=list(map(layout.relationship, qualified.to_pylist())))
@@ -208,7 +219,10 @@ class Writer:
                 yield self._between(literal, types, text, **lists)
 
     def _between(self, facts: pa.Table, types: dict[int, str], text: str, **lists: list[Any]) -> _Query:
-        """Runs the text for each fact `i`, with its subject as `a` and any object as `b`. A node is looked up once."""
+        """Runs the text for each fact `i`, with its `type`, `relation` and `sources`, and its ends as `a` and `b`.
+
+        A node is looked up once, and what a run of facts shares is sent once.
+        """
         ends = {"subject": "a"} if "b" in lists else {"subject": "a", "object": "b"}
         keys, places = np.unique([to_numpy(facts[end]) for end in ends], return_inverse=True)
         lists |= zip(ends, places.reshape(len(ends), -1).tolist(), strict=True)
@@ -217,9 +231,13 @@ class Writer:
             lists["nodes"] = self._created.take(from_numpy(keys - self._first_created)).to_pylist()
         else:
             match, lists["nodes"] = f"(n:{self._labels.entity} {{key: $nodes[i]}})", keys.tolist()
-        relations, places = np.unique(to_numpy(facts["relation"]), return_inverse=True)
-        lists |= {"relations": relations.tolist(), "types": [types[key] for key in relations], "type": places.tolist()}
+        relations, sources = to_numpy(facts["relation"]), to_numpy(facts["sources"])
+        firsts = np.flatnonzero(borders(relations, sources))
+        runs = np.column_stack([firsts, np.append(firsts[1:], len(facts)) - 1, relations[firsts], sources[firsts]])
+        lists["runs"] = [[*run, types[run[2]]] for run in runs.tolist()]
         # A node that someone has deleted keeps its place as null, and so is an error.
         start = f"""{_each("nodes")} OPTIONAL MATCH {match} WITH n ORDER BY i WITH collect([n]) AS nodes
-            {_each("subject")} WITH i, {", ".join(f"nodes[${end}[i]][0] AS {name}" for end, name in ends.items())}"""
+            UNWIND $runs AS run WITH nodes, run, run[2] AS relation, run[3] AS sources, run[4] AS type
+            UNWIND range(run[0], run[1]) AS i WITH i, relation, sources, type,
+            {", ".join(f"nodes[${end}[i]][0] AS {name}" for end, name in ends.items())}"""
         return _Query(f"{start} {text}", lists, len(facts))

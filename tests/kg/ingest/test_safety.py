@@ -73,6 +73,7 @@ def test_a_dead_worker_is_reported_and_a_rerun_parses_only_the_rest(workspace, t
         return submit(self, job)
 
     monkeypatch.setattr(reading, "cores", lambda: 2)
+    monkeypatch.setattr(reading, "_extent", lambda _: (0, None))  # so small a file seems at its end at once
     monkeypatch.setattr(workers._Worker, "submit", killing)
     with pytest.raises(KgtoolkitError, match="a worker process died"):
         workspace.ingest(more)

@@ -111,12 +111,13 @@ def test_a_rerun_completes_an_interrupted_update(local, tmp_path, neo4j_address,
 
 
 def test_a_node_deleted_in_mid_write_is_an_error_and_shifts_no_fact(
-    tmp_path, neo4j_address, world, cypher, monkeypatch
+    local, tmp_path, neo4j_address, world, cypher, monkeypatch
 ):
     interrupt(monkeypatch, 3, lambda: cypher("MATCH (n:KgEntity {id: 'Q2'}) DELETE n"))
     with pytest.raises(KgtoolkitError, match="is missing"):
         Workspace(tmp_path / "workspace").ingest(world, store=neo4j_address)
-    assert cypher("MATCH ()-[r]->() RETURN count(r)") == [[0]]
+    query = "MATCH (a)-[r]->(b:KgEntity), (p:KgEntity {key: r.relation}) RETURN a.id, p.id, b.id"
+    assert set() < set(map(tuple, cypher(query))) < facts(local)
 
 
 def test_a_rerun_completes_a_first_load_that_a_restart_cut_short(
