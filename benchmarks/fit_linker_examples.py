@@ -173,7 +173,7 @@ def invented(linker: Linker, count: int) -> list[Document]:
         re.sub(r"{(\w+)}", lambda slot: "[{}|{}]".format(*random.choice(names[slot[1]])), random.choice(CLAIMS))
         for _ in range(count)
     )
-    return [linking_data.marked(str(number), claim) for number, claim in enumerate(claims)]
+    return [linking_data.marked("", str(number), claim).document for number, claim in enumerate(claims)]
 
 
 def remarks(documents: Sequence[Document], count: int) -> list[Labelled]:

@@ -16,13 +16,20 @@ from kgtoolkit import Document
 from kgtoolkit.linking.linker import Linker
 
 
+def gold_of(item: linking_data.Labelled) -> list[dict]:
+    """In the form that `grade.py` takes. Only the widest marks are required."""
+    marks = [link for link in item.document.links + item.phrases if link.entity != "-"]
+    inner = {k for k in marks for p in item.phrases if k != p and p.start <= k.start and k.end <= p.end}
+    required = [link for link in marks if link not in inner and link not in item.optional]
+    record = msgspec.to_builtins({"text": item.document.text, "mentions": required, "also_right": marks})
+    return [record | {"graded_span": span} for span in item.ranges]
+
+
 def held_out(data: Path) -> dict[str, list[dict]]:
-    """This project's labels by group, in the form that `grade.py` takes."""
+    """This project's labels by group."""
     groups = defaultdict(list)
-    for group, document, ranges in linking_data.written(held_out=True) + linking_data.real(data, held_out=True):
-        mentions = [msgspec.to_builtins(link) for link in document.links if link.entity != "-"]
-        for span in ranges:
-            groups[group].append({"text": document.text, "graded_span": span, "mentions": mentions, "also_right": []})
+    for item in linking_data.written(held_out=True) + linking_data.real(data, held_out=True):
+        groups[item.group] += gold_of(item)
     return groups
 
 
@@ -50,7 +57,7 @@ def main(data: Path) -> None:
                 linker.learn([document for document in corpus if document.text not in unseen])
             report(f"{stage}: Wiki-Fair", linker, wiki_fair, grade, phrases=True)
             for group, gold in own.items():
-                report(f"{stage}: {group}", linker, gold, grade)
+                report(f"{stage}: {group}", linker, gold, grade, phrases=group in linking_data.NESTED)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,9 @@ from kgtoolkit.corpus.wikipedia import from_extracted
 
 HERE = Path(__file__).parent
 WORK, LABELS = HERE / "work", HERE / "linking_labels"
-_MARK = re.compile(r"\[([^|\[\]\n]+)(?:\|([^\]\n]+))?\]")
+NESTED = ("wiki", "press")
+"""The groups that are marked as the ELEVANT guidelines say: with phrases around names, and capitalised common nouns."""
+_MARK = re.compile(r"\[\??|(?:\|(\w+))?\]")
 
 
 def records(path: Path) -> list[dict]:
@@ -44,6 +46,8 @@ class Labelled(NamedTuple):
     group: str
     document: Document
     ranges: list[tuple[int, int]]
+    phrases: tuple[Link, ...] = ()  # each holds some of the links
+    optional: tuple[Link, ...] = ()  # of the links and phrases
 
 
 def _is_held_out(identifier: str, one_in: int) -> bool:
@@ -81,12 +85,19 @@ def paragraphs(article: Document) -> Iterator[Document]:
         yield Document(article.id, line[0], tuple(links))
 
 
-def marked(identifier: str, text: str) -> Document:
-    links, removed = [], 0
+def marked(group: str, identifier: str, text: str) -> Labelled:
+    links, phrases, optional, opened, removed = [], [], [], [], 0
     for mark in _MARK.finditer(text):
-        links.append(Link(mark.start() - removed, mark.start() - removed + len(mark[1]), mark[2] or "-"))
-        removed += len(mark[0]) - len(mark[1])
-    return Document(identifier, _MARK.sub(r"\1", text), tuple(links))
+        if mark[0][0] == "[":
+            opened.append((mark.start() - removed, mark[0], len(links)))
+        else:
+            start, opening, before = opened.pop()
+            link = Link(start, mark.start() - removed, mark[1] or "-")
+            (phrases if len(links) > before else links).append(link)
+            optional += [link] * (opening == "[?")
+        removed += len(mark[0])
+    document = Document(identifier, _MARK.sub("", text), tuple(links))
+    return Labelled(group, document, [(0, len(document.text))], tuple(phrases), tuple(optional))
 
 
 def written(held_out: bool) -> list[Labelled]:
@@ -95,7 +106,6 @@ def written(held_out: bool) -> list[Labelled]:
     for path in sorted(LABELS.glob("*.txt.gz")):
         _, *parts = re.split(r"(?m)^== (\w+)\n", gzip.decompress(path.read_bytes()).decode())
         for number, (group, text) in enumerate(zip(parts[::2], parts[1::2], strict=True)):
-            document = marked(f"{path.name}-{number}", text.strip())
-            if _is_held_out(document.id, 8) == held_out:
-                found.append(Labelled(group, document, [(0, len(document.text))]))
+            if _is_held_out(name := f"{path.name}-{number}", 4 if group in NESTED else 8) == held_out:
+                found.append(marked(group, name, text.strip()))
     return found
