@@ -3,6 +3,9 @@
 import os
 import sys
 
+ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
+"""For a process with no large products of matrices: NumPy's other threads would only spin as they start."""
+
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

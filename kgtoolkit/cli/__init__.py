@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 from collections.abc import Sequence
 
@@ -10,7 +11,7 @@ from kgtoolkit.cli import demo, evaluation, graph, relations, serve, status, tex
 from kgtoolkit.cli.app import app
 from kgtoolkit.cli.group import SECTIONS
 from kgtoolkit.errors import KgtoolkitError
-from kgtoolkit.process import do_without_pandas
+from kgtoolkit.process import ONE_BLAS_THREAD, do_without_pandas
 from kgtoolkit.progress import printable
 
 # Not `score`, whose method may be another package's.
@@ -33,6 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         atexit.register(gc.freeze)  # the last collection would only free what the system takes back anyway
     if arguments is None and words and words[0] in _WITHOUT_PANDAS and "--ray" not in " ".join(words):
         do_without_pandas()
+        os.environ.update(ONE_BLAS_THREAD)
     try:
         app(words, prog_name="kgtoolkit")
     except (KgtoolkitError, OSError) as error:  # a full disk or a read-only folder needs no traceback either

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from kgtoolkit.errors import InputError, NotReadyError
 from kgtoolkit.kg import stores
+from kgtoolkit.kg.ingest.launching import head_start
 from kgtoolkit.kg.options import Ingested, OwnGraph, Slice
 from kgtoolkit.kg.stores.manifest import Counts
 from kgtoolkit.workspace.folder import Folder
@@ -71,19 +72,22 @@ class GraphVerbs(Folder):
 
         `store` says where the graph lives from now on; one that the workspace has already is copied there first.
         """
-        from kgtoolkit import corpus
-        from kgtoolkit.kg.ingest import copying, run
-
         if not sources and not store:
             raise InputError("name a file to ingest")
-        run.files_among(sources)  # a mistyped name makes no workspace and moves no graph
-        self.create()
-        if store:
-            copying.use_store(self.graph_folder, store)
-        texts = None if mentioned_in is None else (document.text for document in corpus.read(mentioned_in))
-        request = run.Request(sources, language, format, slice, texts, own_graph, self.vocabulary)
-        with ThreadPoolExecutor(1) as thread, self._store_to_write() as graph:
-            ingested = run.ingest(self.graph_folder, graph, request, lambda it: thread.submit(self._graph_drafted, it))
+        with head_start(sources):
+            from kgtoolkit import corpus
+            from kgtoolkit.kg.ingest import copying, run
+
+            run.files_among(sources)  # a mistyped name makes no workspace and moves no graph
+            self.create()
+            if store:
+                copying.use_store(self.graph_folder, store)
+            texts = None if mentioned_in is None else (document.text for document in corpus.read(mentioned_in))
+            request = run.Request(sources, language, format, slice, texts, own_graph, self.vocabulary)
+            with ThreadPoolExecutor(1) as thread, self._store_to_write() as graph:
+                ingested = run.ingest(
+                    self.graph_folder, graph, request, lambda it: thread.submit(self._graph_drafted, it)
+                )
         if self.has_graph():
             self._graph_changed()
         return ingested

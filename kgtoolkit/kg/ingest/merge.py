@@ -331,8 +331,8 @@ class _Merge:
     def _entities(self, within: str, subjects: Keys) -> pa.Table:
         guess = self.manifest.bit(GUESS)
         self._db.execute(f"""
-            CREATE OR REPLACE TABLE sayings AS
-            WITH said AS (
+            CREATE OR REPLACE VIEW sayings AS
+            WITH said AS NOT MATERIALIZED (
                 SELECT key, label, description, aliases, title, sitelinks, version, sources, said, -1 AS position, mask
                 FROM old_entities JOIN dropped USING (key) WHERE sources & ~mask <> 0
                 UNION ALL SELECT * EXCLUDE whole, 0 FROM new_names WHERE key {within}
@@ -348,16 +348,23 @@ class _Merge:
         several = self._fetch("FROM sayings SEMI JOIN several USING (key) ORDER BY key, position")
         self._db.register("combined", combine_names(several, self.manifest))
         self._load("gone", key=self._gone(within, subjects))
-        return self._fetch(f"""
-            WITH named AS (
-                SELECT * EXCLUDE (position, mask) FROM sayings ANTI JOIN several USING (key) UNION ALL FROM combined
-            ), old AS (SELECT key, id, is_relation, home FROM old_entities), new AS (FROM ids WHERE key {within})
-            SELECT key, coalesce(old.id, new.id) AS id, label, description, coalesce(aliases, []) AS aliases, title,
-                coalesce(sitelinks, 0) AS sitelinks, coalesce(old.is_relation OR new.is_relation, false) AS is_relation,
-                if(key IN (FROM gone), {GONE}, coalesce(moved.home, new.home, old.home)) AS home,
-                coalesce(version, 0) AS version, coalesce(sources, 0) AS sources, said
-            FROM old FULL JOIN new USING (key) LEFT JOIN named USING (key) LEFT JOIN moved USING (key)
-            ORDER BY key""").cast(STORED_ENTITIES)
+        entities = self._fetch(f"""
+            WITH old AS (SELECT key, id, is_relation, home FROM old_entities), new AS (FROM ids WHERE key {within})
+            SELECT key, coalesce(old.id, new.id) AS id,
+                coalesce(old.is_relation OR new.is_relation, false) AS is_relation,
+                if(key IN (FROM gone), {GONE}, coalesce(moved.home, new.home, old.home)) AS home
+            FROM old FULL JOIN new USING (key) LEFT JOIN moved USING (key) ORDER BY key""")
+        # The names are most of the bytes, which a join and a sort would each copy.
+        named = self._fetch(f"""
+            SELECT key % {SEGMENT} AS place, * EXCLUDE key FROM (
+                SELECT * EXCLUDE (position, mask) FROM sayings ANTI JOIN several USING (key) UNION ALL FROM combined)
+            UNION ALL SELECT {SEGMENT}, NULL, NULL, [], NULL, 0, 0, 0, NULL""")
+        places = to_numpy(named["place"])
+        rows = np.full(SEGMENT + 1, places.argmax())  # the last is for those with no names
+        rows[places] = np.arange(len(places))
+        named = named.take(from_numpy(rows[to_numpy(entities["key"]) % SEGMENT]))
+        columns = [(entities if name in entities.column_names else named)[name] for name in STORED_ENTITIES.names]
+        return pa.table(columns, STORED_ENTITIES.names).cast(STORED_ENTITIES)
 
     def _gone(self, within: str, subjects: Keys) -> Keys:
         """What an exhaustive source has deleted, and no other source speaks of."""

@@ -3,7 +3,6 @@
 import gc
 import os
 import signal
-import subprocess
 import sys
 import uuid
 from collections.abc import Iterable
@@ -11,11 +10,11 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
-from subprocess import PIPE
 
 import msgspec
 
 from kgtoolkit.errors import KgtoolkitError
+from kgtoolkit.kg.ingest.launching import launch
 from kgtoolkit.kg.ingest.parts import Part
 from kgtoolkit.kg.ingest.selection import Selection
 from kgtoolkit.kg.readers import reader
@@ -93,9 +92,7 @@ class _Worker:
     """A process, and a thread that waits for its outcomes in turn."""
 
     def __init__(self) -> None:
-        start = f"import sys; sys.path[:] = {sys.path!r}; from {__name__} import serve; serve()"
-        lean = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # NumPy's threads spin as they start
-        self.process = subprocess.Popen([sys.executable, "-c", start], stdin=PIPE, stdout=PIPE, env=lean)
+        self.process = launch()
         self._listener = ThreadPoolExecutor(1)
         self._coming: list[Future[Outcome]] = []
 

@@ -226,17 +226,19 @@ class Entities:
                 if times.at:  # type: ignore[union-attr]
                     ats[len(items)] = _qualifier(times.at)  # type: ignore[union-attr]
             value = statement.mainsnak.datavalue.value
-            if type(value) is str:
-                if statement.mainsnak.datatype not in ("string", None):
+            if type(value) is not _Value:
+                if type(value) is not str:
+                    items.append(_NO_VALUE)
+                elif statement.mainsnak.datatype in ("string", None):
+                    items.append(_TEXT)
+                    texts.append(value)
+                else:
                     items.append(_UNSPOKEN)
-                    continue
-                code, text = _TEXT, value
-            elif type(value) is not _Value:
-                code, text = _NO_VALUE, None
-            elif value.number and value.entity_type == "item":
+                continue
+            if value.number and value.entity_type == "item":
                 items.append(value.number)
                 continue
-            elif value.time:
+            if value.time:
                 code, text = _TIME, _time(value.time, value.precision, value.calendarmodel)
             elif value.amount:
                 code, text = _QUANTITY, _quantity(value.amount, value.unit)
@@ -253,7 +255,7 @@ class Entities:
                 texts.append(text)
 
     def batch(self) -> Batch:
-        size, items = len(self._items), np.array(self._items, np.int64)
+        size, items = len(self._items), np.fromiter(self._items, np.int64, len(self._items))
         left_out = np.bincount(_DEPRECATED - items[items <= _DEPRECATED]).tolist()
         self.rows.skipped += dict(zip(_REASONS, left_out, strict=False))
         items = items[kept := np.flatnonzero(items > _DEPRECATED)]

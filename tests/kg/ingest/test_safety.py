@@ -11,7 +11,7 @@ import pytest
 from wikidata_samples import WORLD, dump, facts, item
 
 from kgtoolkit import InputError, KgtoolkitError, Workspace
-from kgtoolkit.kg.ingest import reading, workers
+from kgtoolkit.kg.ingest import launching, reading, workers
 from kgtoolkit.kg.readers import blocks
 
 MORE = [item(f"Q{n}", f"Name {n}", P19="Q10") for n in range(100, 140)]
@@ -130,3 +130,15 @@ def test_an_export_for_neo4j_admin_that_stops_can_be_run_again(workspace, tmp_pa
 def test_a_graph_keeps_to_one_language(workspace, tmp_path):
     with pytest.raises(InputError, match="names are in 'en'"):
         workspace.ingest(tmp_path / "world.json", language="de")
+
+
+def test_a_worker_that_got_a_head_start_is_used_or_else_ended(workspace, tmp_path, small_blocks, monkeypatch):
+    started, start = [], subprocess.Popen
+    monkeypatch.setattr(subprocess, "Popen", lambda *how, **more: started.append(start(*how, **more)) or started[-1])
+    monkeypatch.setattr(launching, "_LARGE", 0)
+    for module in (launching, reading):
+        monkeypatch.setattr(module, "cores", lambda: 2)
+    assert workspace.ingest(dump(tmp_path / "more.json", *MORE)).added_facts == len(MORE)
+    (tmp_path / "small.csv").write_text("Ann,likes,Bo\n")
+    assert workspace.ingest(tmp_path / "small.csv").added_facts == 1
+    assert [process.poll() is None for process in started] == [False, False]
