@@ -9,12 +9,19 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+_MANY = 500
+
 
 def find(ordered: NDArray[Any], values: NDArray[Any]) -> NDArray[np.int64]:
     """Where each value is in a sorted array; -1 if it is not."""
     if not len(ordered):
         return np.full(np.shape(values), -1)
-    places = np.searchsorted(ordered, values).clip(max=len(ordered) - 1)
+    if min(len(ordered), np.size(values)) < _MANY:
+        places = np.searchsorted(ordered, values)
+    else:  # searches in order keep to the processor's cache, and take a third of the time
+        order, places = np.argsort(values, axis=None), np.empty(np.shape(values), np.int64)
+        places.put(order, np.searchsorted(ordered, np.take(values, order)))
+    places = places.clip(max=len(ordered) - 1)
     return np.where(ordered[places] == values, places, -1)
 
 
@@ -37,6 +44,19 @@ def from_strings(strings: list[str | None]) -> pa.Array:
     ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
     valid = np.packbits(np.array([text is not None for text in strings], bool), bitorder="little")
     return pa.Array.from_buffers(pa.string(), len(strings), list(map(pa.py_buffer, (valid, ends, b"".join(encoded)))))
+
+
+def scattered(strings: pa.Array, places: NDArray[np.bool_]) -> pa.Array:
+    """The strings at the true places, and nulls between them. No character is copied."""
+    if not len(strings):
+        return pa.nulls(len(places), pa.string())
+    _, ends, characters = strings.buffers()
+    ends = np.frombuffer(ends, np.int32)[strings.offset :].take(np.append(0, places).cumsum())
+    valid = places.copy()
+    valid[places] = to_numpy(strings.is_valid())
+    return pa.Array.from_buffers(
+        pa.string(), len(places), [from_numpy(valid).buffers()[1], pa.py_buffer(ends), characters]
+    )
 
 
 def joined(batches: list[pa.RecordBatch], schema: pa.Schema) -> pa.Table:

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from isal.isal_zlib import crc32
 from numpy.typing import NDArray
 
-from kgtoolkit.kg.arrays import from_numpy, to_numpy
+from kgtoolkit.kg.arrays import from_numpy, scattered, to_numpy
 from kgtoolkit.kg.readers.batch import STATEMENTS, Batch
 
 FORMAT = 3
@@ -39,9 +39,15 @@ class Note(msgspec.Struct):
 
 def _places(*columns: pa.ChunkedArray) -> tuple[pa.Array, list[NDArray[np.int32]]]:
     """The distinct strings, and each column as places among them."""
-    coded = pa.chunked_array([chunk for each in columns for chunk in each.chunks], pa.string()).combine_chunks()
-    coded = coded.dictionary_encode()
-    return coded.dictionary, np.split(to_numpy(coded.indices), np.cumsum([len(each) for each in columns[:-1]]))
+    coded = [column.combine_chunks().dictionary_encode() for column in columns]
+    starts = np.cumsum([0, *(len(each.dictionary) for each in coded)])
+    rows = np.concatenate([to_numpy(each.indices) + start for each, start in zip(coded, starts, strict=False)])
+    places = np.zeros(starts[-1], np.int32)
+    places[rows] = 1
+    used = np.flatnonzero(places > 0)
+    strings = pa.concat_arrays([each.dictionary for each in coded]).take(from_numpy(used)).dictionary_encode()
+    places[used] = to_numpy(strings.indices)
+    return strings.dictionary, np.split(places.take(rows), np.cumsum([len(each) for each in coded[:-1]]))
 
 
 @dataclass(frozen=True)
@@ -82,7 +88,9 @@ class Part:
                     "subject": from_numpy(subjects),
                     "relation": from_numpy(predicates + len(entities)),
                     "object": from_numpy(objects),
-                    "literal": pc.if_else(from_numpy(linked), pa.nulls(len(facts), pa.string()), facts["value"]),
+                    "literal": scattered(
+                        facts["value"].filter(from_numpy(~linked)).combine_chunks().cast(pa.string()), ~linked
+                    ),
                     "source": from_numpy(stated_by.astype(np.int8)),
                     **{name: facts[name] for name in ("kind", "rank", "start", "end", "at", "record")},
                 }

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from kgtoolkit.kg.readers.batch import Batch
+from kgtoolkit.kg.readers.batch import STATEMENTS, Batch
 
 
 def fingerprints(ids: list[str]) -> NDArray[np.int64]:
@@ -39,7 +39,9 @@ class Selection(msgspec.Struct, frozen=True):
     """Keep the entities whose sorted `fingerprints` are in this file, and redirects to them."""
 
     def apply(self, batch: Batch) -> Batch:
-        names, facts = batch.names, batch.statements
+        if self == Selection():
+            return batch
+        names, facts = batch.names, batch.statements.cast(STATEMENTS)
         relations = names["id"].filter(names["is_relation"]).combine_chunks()
         keep = []
         if self.classes:

@@ -76,6 +76,7 @@ class Reading(Struct, frozen=True):
 class Batch:
     names: pa.Table
     statements: pa.Table
+    """Its ids, values and sources may be dictionary-coded."""
     skipped: Counter[str] = field(default_factory=Counter)
     """How many things were left out, by reason."""
     lines: int = 0

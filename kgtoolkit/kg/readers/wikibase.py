@@ -10,8 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Meta, Raw, Struct
+from numpy.typing import NDArray
 
-from kgtoolkit.kg.arrays import from_numpy
+from kgtoolkit.kg.arrays import from_numpy, scattered, to_numpy
 from kgtoolkit.kg.readers.batch import STATEMENTS, Batch, Rows
 from kgtoolkit.kg.store import NORMAL, PREFERRED
 from kgtoolkit.kg.stores.manifest import WIKIDATA
@@ -258,30 +259,37 @@ class Entities:
         size, items = len(self._items), np.fromiter(self._items, np.int64, len(self._items))
         left_out = np.bincount(_DEPRECATED - items[items <= _DEPRECATED]).tolist()
         self.rows.skipped += dict(zip(_REASONS, left_out, strict=False))
-        items = items[kept := np.flatnonzero(items > _DEPRECATED)]
+        items = items[kept := np.flatnonzero(is_kept := items > _DEPRECATED)]
         is_text = items <= 0
-        ids = pc.binary_replace_slice(from_numpy(items[~is_text]).cast(pa.string()), 0, 0, "Q")
-        places = np.where(is_text, len(ids) + is_text.cumsum(), (~is_text).cumsum()) - 1
+        numbers = from_numpy(items[~is_text]).dictionary_encode()
+        ids = pc.binary_replace_slice(numbers.dictionary.cast(pa.string()), 0, 0, "Q")
+        values = is_text.cumsum(dtype=np.int32) + (len(ids) - 1)
+        values[~is_text] = to_numpy(numbers.indices)
         kinds, ranks = (-items.clip(max=0)).astype(np.int8), np.full(size, NORMAL, np.int8)
         ranks[self._preferred] = PREFERRED
-        relations = np.repeat(np.arange(len(self._relations)), self._relation_sizes)[kept]
-        subjects = np.repeat(np.arange(len(self._subjects)), self._subject_sizes)[relations]
+        runs = np.repeat(np.arange(len(self._relations)), np.fromiter(self._relation_sizes, np.int64))[kept]
+        subjects = np.repeat(np.arange(len(self._subjects), dtype=np.int32), self._subject_sizes)[runs]
+        relations = pa.array(self._relations, pa.string()).dictionary_encode()
+
+        def coded(places: NDArray[np.int32], texts: pa.Array) -> pa.Array:
+            return pa.DictionaryArray.from_arrays(from_numpy(places), texts, safe=False)
 
         def sparse(times: dict[int, str | None]) -> pa.Array:
-            places = np.zeros(size, np.int64)
-            places[list(times)] = np.arange(1, len(times) + 1)
-            return pa.array([None, *times.values()], pa.string()).take(from_numpy(places[kept]))
+            stated = np.zeros(size, bool)
+            stated[list(times)] = True
+            texts = pa.array(list(times.values()), pa.string()).filter(from_numpy(is_kept[stated]))
+            return scattered(texts, stated[kept])
 
         columns = [
-            pa.array(self._subjects, pa.string()).take(from_numpy(subjects)),
-            pa.array(self._relations, pa.string()).take(from_numpy(relations)),
+            coded(subjects, pa.array(self._subjects, pa.string())),
+            coded(to_numpy(relations.indices)[runs], relations.dictionary),
             from_numpy(kinds),
-            pa.concat_arrays([ids, pa.array(self._texts, pa.string())]).take(from_numpy(places)),
+            coded(values, pa.concat_arrays([ids, pa.array(self._texts, pa.string())])),
             from_numpy(ranks[kept]),
             *map(sparse, self._times),
             from_numpy(np.array(self._records, np.int32)[subjects]),
-            pa.repeat(WIKIDATA, len(kept)),
+            coded(np.zeros(len(kept), np.int32), pa.array([WIKIDATA])),
         ]
         batch = self.rows.take()
-        batch.statements = pa.table(columns, schema=STATEMENTS)
+        batch.statements = pa.table(columns, STATEMENTS.names)
         return batch

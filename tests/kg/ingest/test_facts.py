@@ -4,8 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pyarrow as pa
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from kgtoolkit.kg.arrays import in_order, joined
+from kgtoolkit.kg.arrays import in_order, joined, scattered
 from kgtoolkit.kg.ingest import facts
 from kgtoolkit.kg.stores.stored import FACT_ORDER, STORED_FACTS
 
@@ -55,3 +57,12 @@ def test_a_spool_gives_each_segment_its_facts_however_few_fit_in_memory(tmp_path
 def test_in_order_is_a_stable_argsort(scale):
     numbers = np.random.default_rng(0).integers(-3, 4, 500) * scale
     assert (in_order(numbers) == numbers.argsort(kind="stable")).all()
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.lists(st.tuples(st.booleans(), st.none() | st.text(max_size=3))), st.integers(0, 2))
+def test_scattered_strings_stand_at_their_places(rows, offset):
+    strings = pa.array(["skipped"] * offset + [text for placed, text in rows if placed], pa.string())[offset:]
+    column = scattered(strings, np.array([placed for placed, _ in rows], bool))
+    column.validate(full=True)
+    assert column.to_pylist() == [text if placed else None for placed, text in rows]
