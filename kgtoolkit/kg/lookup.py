@@ -66,11 +66,13 @@ def resolve(store: StoredGraph, name: str, relation: bool | None = False) -> int
     keys, facts = np.unique(to_numpy(store.facts([row["key"] for row in rows])["subject"]), return_counts=True)
     sizes = dict(zip(keys.tolist(), facts.tolist(), strict=True))
     rows.sort(key=lambda row: (row not in best, -row["sitelinks"], -sizes.get(row["key"], 0)))
+    raise InputError(f"{name!r} names {len(rows)} entities; give the id of the one you mean:\n{offered(rows)}")
+
+
+def offered(rows: list[dict]) -> str:
+    """The first few of these `ENTITIES` rows, as lines to choose from."""
     lines = [f"  {row['id']}  {row['label'] or ''}  {row['description'] or ''}".rstrip() for row in rows[:_OFFERED]]
-    more = [f"  and {len(rows) - _OFFERED} more"] * (len(rows) > _OFFERED)
-    raise InputError(
-        "\n".join([f"{name!r} names {len(rows)} entities; give the id of the one you mean:", *lines, *more])
-    )
+    return "\n".join(lines + [f"  and {len(rows) - _OFFERED} more"] * (len(rows) > _OFFERED))
 
 
 def labels(store: Store, keys: Keys | list[int]) -> dict[int, tuple[str, str]]:

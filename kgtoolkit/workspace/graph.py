@@ -127,16 +127,16 @@ class GraphVerbs(Folder):
         with self._store_to_write() as graph:
             return run.edit(self.graph_folder, graph, add, remove)
 
-    def resolve(self, id_or_name: str, relation: bool = False) -> int:
-        """The key of an entity or a relation. The error for an ambiguous name lists the candidates."""
+    def resolve(self, id_or_name: str, relation: bool | None = False) -> int:
+        """The key of an entity, a relation, or with None either. An ambiguous name's error lists the candidates."""
         from kgtoolkit.kg.lookup import resolve
 
         return resolve(self._latest(), id_or_name, relation)
 
     def show(self, id_or_name: str) -> Entity:
-        from kgtoolkit.kg.lookup import entity, resolve
+        from kgtoolkit.kg.lookup import entity
 
-        return entity(self.store, resolve(self._latest(), id_or_name, None))
+        return entity(self.store, self.resolve(id_or_name, None))
 
     def path_between(self, start: str, end: str, max_hops: int = MAX_HOPS) -> list[Fact] | None:
         """The facts that connect two entities, in order, or None if none do within so many steps."""

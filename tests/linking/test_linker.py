@@ -159,3 +159,15 @@ import sys, kgtoolkit
 assert mention.entity and not {"torch", "spacy", "pandas", "sklearn"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script, copy.path], check=True)
+
+
+@pytest.mark.parametrize(("name", "offer"), [("sao paulo", "Q174  São Paulo"), ("Beatles", "Q1299  The Beatles")])
+def test_show_offers_what_a_name_may_stand_for(world, name, offer):
+    with pytest.raises(InputError, match=f"no entity .*perhaps you mean:\n  {offer}"):
+        world.show(name)
+
+
+@pytest.mark.parametrize("name", ["Erewhon", "?", " ", "\ud800"])
+def test_show_offers_nothing_for_a_name_like_no_other(world, name):
+    with pytest.raises(InputError, match="no entity with the id or name '.*'$"):
+        world.show(name)
