@@ -54,7 +54,10 @@ REMARKS = [
 class Examples(NamedTuple):
     ranking: Ranking
     right: Array  # for each option
+    unknown: Array  # for each option: whether its span may mean none of them
     weights: Array  # of each option's span; 0 where its meaning is not known
+    counted: Array  # whether its text counts towards a name's usage
+    repeated: bool = False  # its texts stand among other examples too
 
 
 class Found(NamedTuple):
@@ -65,7 +68,7 @@ class Found(NamedTuple):
     text: str
     keys: Array
     demonyms: Array
-    link: Link | None  # one that overlaps it
+    link: Link | None  # a phrase of just its words, or else a link that overlaps it
     key: int  # that link's
 
 
@@ -80,6 +83,8 @@ def by_labels(item: Labelled, found: Found) -> tuple[int, float]:
     complete = any(start <= found.start and found.end <= end for start, end in item.ranges)
     if link and found.key in found.keys:  # with or without "The" or "President"
         return found.key, complete * (abs(link.end - found.end) <= 1)
+    if any(p.start <= found.start and found.end <= p.end for p in item.optional):
+        return -1, 0
     return -1, complete * found.text[0].isupper()
 
 
@@ -100,24 +105,30 @@ def examples(
     groups = np.cumsum([len(item.document.text) for item in items]) // 100_000
     for group in np.unique(groups):
         part = [items[number] for number in np.flatnonzero(groups == group)]
-        keys = resolve([link.entity for item in part for link in item.document.links], linker.store, index)
+        ids = [link.entity for item in part for link in item.document.links + item.phrases]
+        keys = resolve(ids, linker.store, index)
         batch = Batch([Document("", item.document.text) for item in part], linker.store, index, lessons, False)
         if not batch.ranking:
             continue
         evidence, words = batch.ranking.evidence, batch.reading.words
         covering = [{at: link for link in item.document.links for at in range(link.start, link.end)} for item in part]
-        right, weights = np.zeros(len(evidence.of), bool), np.zeros(len(evidence.of))
+        phrases = [{(link.start, link.end): link for link in item.phrases} for item in part]
+        (right, unknown), weights = np.zeros((2, len(evidence.of)), bool), np.zeros(len(evidence.of))
         cuts = [*np.flatnonzero(np.diff(evidence.of, prepend=-1)).tolist(), len(evidence.of)]
         for low, high in zip(cuts, cuts[1:], strict=False):
             number, rows = evidence.texts[low], slice(low, high)
             start = words.starts[evidence.first[low]] - words.origins[number]
             end = words.ends[evidence.last[low] - 1] - words.origins[number]
-            link = covering[number].get(end - 1) or covering[number].get(start)
+            link = phrases[number].get((start, end)) or covering[number].get(end - 1) or covering[number].get(start)
             text, demonyms = part[number].document.text[start:end], evidence.kind[rows] == Kind.DEMONYM
             found = Found(start, end, text, evidence.keys[rows], demonyms, link, keys[link.entity] if link else -1)
             key, share = judge(part[number], found)
             right[rows], weights[rows] = found.keys == key, weight * share
-        yield Examples(batch.ranking, right, weights)
+            unknown[rows] = not right[rows].any()
+            if not link and part[number].group not in linking_data.NESTED:  # the others leave common nouns unmarked
+                right[rows] = evidence.options.concept[rows] & batch.reading.stressed[evidence.first[low]]
+        counted = np.array([bool(item.group) for item in part])[evidence.texts]
+        yield Examples(batch.ranking, right, unknown, weights, counted)
 
 
 def is_namesake(text: str, title: str) -> bool:
@@ -209,7 +220,8 @@ def small_graphs(linker: Linker, data: Path, groups: Iterable[Sequence[Labelled]
         with TemporaryDirectory() as folder:
             (path := Path(folder, "graph.json")).write_text("\n".join(map(records.get, kept)), encoding="utf-8")
             (workspace := Workspace(Path(folder, "workspace"))).ingest(path)
-            yield from examples(workspace.linker, texts, Lessons(), 0.7)
+            for part in examples(workspace.linker, texts, Lessons(), 0.7):
+                yield part._replace(counted=np.zeros_like(part.counted), repeated=True)
 
 
 def gather(linker: Linker, data: Path, abstracts: Sequence[Document], articles: Sequence[Document]) -> list[Examples]:
@@ -217,12 +229,16 @@ def gather(linker: Linker, data: Path, abstracts: Sequence[Document], articles: 
         return [Labelled("", document, []) for document in documents]
 
     own, real = linking_data.written(held_out=False), linking_data.real(data, held_out=False)
+    nested = [item for item in own if item.group in linking_data.NESTED]
+    own = [item for item in own if item.group not in linking_data.NESTED]
     taught = lessons_of(linker, [*abstracts, *articles[::2]])
     claims = partly(invented(linker, 2000)) + remarks([*abstracts, *articles], 2500)
     return [
         *examples(linker, own[::3], taught, 1),
         *examples(linker, own[1::3] + own[2::3], Lessons(), 1),
-        *small_graphs(linker, data, (own[n::150] + claims[n::40] for n in range(20))),
+        *examples(linker, nested[::4], taught, 2),
+        *examples(linker, [item for number, item in enumerate(nested) if number % 4], Lessons(), 2),
+        *small_graphs(linker, data, (own[n::150] + nested[n::150] + claims[n::40] for n in range(20))),
         *examples(linker, real, Lessons(), 1.5),
         *examples(linker, partly(articles[::2]), Lessons(), 0.3, by_hyperlinks),
         *examples(linker, partly(articles[1::2]), taught, 0.3, by_hyperlinks),

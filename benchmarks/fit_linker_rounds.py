@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from fit_linker_context import STATE, Descent, Torch, compact, forgetful, in_bfloat16, joined, layer
 from fit_linker_examples import Examples
+from fit_linker_usage import count_usage
 
 from kgtoolkit.kg.arrays import borders, expand
 from kgtoolkit.linking import context, ranker
@@ -18,7 +19,7 @@ from kgtoolkit.linking.vectors import MEANING
 PRIOR = json.loads((linking_data.HERE / "fit_linker_prior.json").read_text())
 """Weights set by reasoning; the rest are 0. The fit is drawn towards them, and they stand where the data is silent."""
 PULLS = (150.0, 2.0)  # for small graphs, and for large ones
-SHAPES, EPOCHS = ((2, 32), (4, 48)), (4, 7)  # each round's members and their hidden units
+SHAPES, EPOCHS = ((2, 32), (4, 48)), (4, 12)  # each round's members and their hidden units
 STEP, RUN = 256, 8  # spans in a step, and neighbours among them, which share words
 AXES, DROPOUT, FORGOTTEN, UNREAD = 160, 0.3, 0.3, 0.06
 # Rates and decays.
@@ -35,6 +36,7 @@ class Options:
         features = [self.column(lambda part, name=name: part.ranking.features[name]) for name in self.names]
         self.features = torch.from_numpy(np.array(features, np.float32)).T.contiguous()
         self.right, self.weights = self.column(lambda part: part.right), self.column(lambda part: part.weights)
+        self.unknown = self.column(lambda part: part.unknown)
         self.trust = torch.from_numpy(self.column(lambda part: part.ranking.trust))
         self.cuts = np.flatnonzero(np.append(self.column(lambda part: borders(part.ranking.evidence.of)), True))
 
@@ -131,7 +133,7 @@ def fit_round(found: Sequence[Examples], number: int, start: Tensors | None = No
         odds, truth = scores.clamp(max=40).exp(), torch.from_numpy(options.right[rows, None])
         both = torch.stack([odds * truth, odds])  # (2, options, members)
         true, total = torch.zeros(2, len(spans), members).index_add(1, torch.from_numpy(owners), both)
-        unknown = torch.from_numpy(np.bincount(owners, options.right[rows]) == 0)[:, None]
+        unknown = torch.from_numpy(options.unknown[starts, None])
         likelihood = ((true + unknown) / (total + 1) + 0.003).log().mean(1)  # some labels are wrong
         loss = -torch.from_numpy(options.weights[starts]).float() @ likelihood / STEP
         (loss + (linear - prior).square().sum(0) @ torch.tensor(PULLS) / count).backward()
@@ -143,9 +145,12 @@ def fit_round(found: Sequence[Examples], number: int, start: Tensors | None = No
 
 
 def fit(found: Sequence[Examples], start: Tensors) -> None:
+    usage = count_usage(found).arrays("usage")
     first = fit_round(found, 0)
     for part in found:
         part.ranking.consider(part.ranking.guess(ranker.unpacked(first)))
     rounds = enumerate([first, fit_round(found, 1, start)])
-    np.savez_compressed(ranker.WEIGHTS, **{f"{n}-{name}": array for n, each in rounds for name, array in each.items()})
+    weights = {f"{number}-{name}": array for number, each in rounds for name, array in each.items()}
+    np.savez_compressed(ranker.WEIGHTS, **weights, **usage)
     ranker.default_rounds.cache_clear()
+    ranker.default_usage.cache_clear()

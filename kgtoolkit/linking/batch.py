@@ -1,7 +1,6 @@
 """One pass of the linker over some documents: read, find spans, rank, follow short forms, report."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -76,10 +75,10 @@ class Batch:
             subjects = np.array([keys.get(document.subject or "", -1) for document in documents])
             self.ranking = Ranking(evidence, references, subjects, np.isin(evidence.of, given))
 
-    @cached_property
-    def choices(self) -> list[Choice]:
+    def _choose(self, rejoined: bool) -> list[list[Choice]]:
+        """For each document, one choice for each of its spans."""
         if not len(self.reading.words):
-            return []
+            return [[] for _ in self.documents]
         choices = list(map(Choice, self.spans.first.tolist(), self.spans.last.tolist()))
         if self.ranking:
             choose(choices, self.ranking)
@@ -88,7 +87,10 @@ class Batch:
                 choice = choices[self.spans.first.searchsorted(fixed.first)]
                 choice.first, choice.form = fixed.first, choice.form if fixed.key is None else "given"
         rejoin_pieces(choices, self.spans)
-        return choices
+        if rejoined:
+            self._rejoin_places(choices)
+        cuts = self.spans.first.searchsorted(self.reading.words.bounds).tolist()
+        return [choices[low:high] for low, high in pairwise(cuts)]
 
     def _fix(self, keys: dict[str, int], marked: Sequence[Sequence[Range]]) -> list[_Fixed]:
         words, fixed = self.reading.words, []
@@ -116,16 +118,10 @@ class Batch:
         settled = Options(given[keys >= 0], names, self.index.entities(keys[keys >= 0]), np.zeros(len(names), bool))
         return options.take(others, options.spans[others]) + settled
 
-    def _by_document(self) -> list[list[Choice]]:
-        if not self.choices:
-            return [[] for _ in self.documents]
-        cuts = self.spans.first.searchsorted(self.reading.words.bounds).tolist()
-        return [self.choices[low:high] for low, high in pairwise(cuts)]
-
-    def _rejoin_places(self) -> None:
+    def _rejoin_places(self, choices: list[Choice]) -> None:
         """Makes "Paris, Texas" one mention again. A country stays a mention of its own, as in "Paris, France"."""
         split = np.flatnonzero(self.spans.whole[:-1] > self.spans.last[:-1]).tolist()
-        places = [(self.choices[span], self.choices[span + 1], self.spans.whole[span]) for span in split]
+        places = [(choices[span], choices[span + 1], self.spans.whole[span]) for span in split]
         traits = self.index.entities(np.array([region.key for _, region, _ in places], np.int64))["traits"]
         for (place, region, whole), trait in zip(places, traits.tolist(), strict=True):
             if place.form == "name" and region.last == whole and not trait & Trait.NATION:
@@ -134,13 +130,14 @@ class Batch:
     def mentions(self, phrases: bool = False) -> list[list[Mention]]:
         reading, words = self.reading, self.reading.words
         phrases = phrases and not self.concepts
-        if self.choices and not self.concepts:
-            self._rejoin_places()
-        chosen = [[choice for choice in choices if choice.first < choice.last] for choices in self._by_document()]
+        chosen = [
+            [choice for choice in choices if choice.first < choice.last] for choices in self._choose(not self.concepts)
+        ]
         if phrases:
             chosen = [with_titles(reading, with_regions(reading, self.index, choices)) for choices in chosen]
         keys = sorted(
-            {choice.key for choice in self.choices} | {fixed.key for fixed in self.fixed if fixed.key is not None}
+            {choice.key for choices in chosen for choice in choices}
+            | {fixed.key for fixed in self.fixed if fixed.key is not None}
         )
         keys = [key for key in keys if key >= 0]
         ids: dict[int, str | None] = {
@@ -156,7 +153,7 @@ class Batch:
                 form: Form = choice.form if choice.key >= 0 else "unknown"
                 if fixed := placed.get(choice.first):
                     start, end = fixed.start, fixed.end
-                elif (form == "concept" and not self.concepts) or (form == "unknown" and not self._is_name(choice)):
+                elif not self._is_reported(choice, phrases):
                     continue
                 else:
                     start, end = starts[choice.first] - origin, ends[choice.last - 1] - origin
@@ -182,9 +179,13 @@ class Batch:
             results[number] = _without_overlaps(results[number])
         return results
 
-    def _is_name(self, choice: Choice) -> bool:
-        """Whether a span that links to nothing is still worth reporting."""
+    def _is_reported(self, choice: Choice, phrases: bool) -> bool:
+        """A common noun is reported if it is asked for, and a span that links to nothing if it looks like a name."""
         reading, first = self.reading, choice.first
+        if choice.key >= 0:
+            return choice.form != "concept" or self.concepts or bool(phrases and reading.stressed[first])
+        if choice.form == "concept" and reading.common[first]:
+            return False
         if choice.last - first > 1:
             return bool(reading.named[first + 1 : choice.last].any())
         turned_down = choice.runners_up and reading.telling[first] and not reading.roles[first] & Role.TITLE
@@ -199,7 +200,7 @@ class Batch:
                 for c in choices
                 if c.key >= 0 and c.confidence >= _SURE and (c.last - c.first > 1 or c.form == "given")
             }
-            for choices in self._by_document()
+            for choices in self._choose(rejoined=False)
         ]
         links = [
             (f.first, f.last, f.key) for f in self.fixed if f.key is not None and 0 < f.last - f.first <= LONGEST_NAME

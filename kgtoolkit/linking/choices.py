@@ -61,6 +61,8 @@ def choose(choices: Sequence[Choice], ranking: Ranking) -> None:
         choice = choices[span]
         choice.first = start
         choice.key, choice.confidence, choice.form, choice.person, choice.place, choice.inside, choice.tail = decided
+    for span in options.spans[best[~linked & nouns[best]]].tolist():
+        choices[span].form = "concept"
 
     places = np.arange(len(order)) - np.flatnonzero(leads)[leads.cumsum() - 1]
     places -= linked[leads.cumsum() - 1]
@@ -87,4 +89,4 @@ def rejoin_pieces(choices: Sequence[Choice], spans: Spans) -> None:
     for span in np.flatnonzero(spans.start[1:] == spans.start[:-1])[::-1].tolist():
         left, right = choices[span], choices[span + 1]
         if left.key < 0 and right.key < 0:
-            left.last, right.last, left.runners_up = right.last, right.first, ()
+            left.last, right.last, left.runners_up, left.form = right.last, right.first, (), "unknown"

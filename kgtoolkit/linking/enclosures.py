@@ -16,7 +16,7 @@ def of_phrase(evidence: Evidence) -> Features:
     gaps, single, demonym = reading.words.gaps, last - first == 1, evidence.demonym
     person, work = evidence.person, options.has(Trait.WORK)
     ordinary = single & reading.common[first] & ~reading.acronym[first] & ~demonym
-    capital = reading.capital & reading.telling
+    capital = reading.stressed
     # "Walk of Fame", "Jimmy's Head", "Three Men and a Baby".
     small = reading.stop & (reading.spaced | (reading.gaps == APOSTROPHE))
     led = before(small & (before(capital) | before(small & before(capital)))) & reading.spaced

@@ -10,7 +10,7 @@ from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.lessons import Lessons
 from kgtoolkit.linking.matching import SIGNS
 from kgtoolkit.linking.reading import Reading, after, before
-from kgtoolkit.linking.records import DIGIT_PARTS, Kind, Trait, fame, is_fragment
+from kgtoolkit.linking.records import Kind, Trait, fame, is_fragment
 from kgtoolkit.linking.spans import Spans
 from kgtoolkit.linking.words import ACCENT, BREAK, HYPHEN, LOWER, QUOTE, SPACE, UPPER, short, within
 
@@ -40,7 +40,7 @@ class Evidence:
         senses = self.hashes[self.of] ^ pair(self.texts, self.keys).view(np.uint64)
         self.senses = np.unique(senses, return_inverse=True)[1]  # one number for a name's entity throughout a text
         self.fame, self.uses = fame(options.entities), np.log1p(options.entities["uses"])
-        self.seniority = (5.5 - options.entities["digits"] / DIGIT_PARTS) * options.has(Trait.WIKIDATA)
+        self.seniority = (5.5 - np.log10(options.entities["item"].clip(1))) * options.has(Trait.WIKIDATA)
         self.closed = np.where(options.has(Trait.WIKIDATA), np.log(_OPEN_WORLD / (index.size + 1)).clip(0, 5), 5)
         self.openness = 1 - self.closed / 5  # how far having few facts makes an entity obscure
         self.spaced = reading.gaps & ~(SPACE | HYPHEN) == 0

@@ -16,7 +16,7 @@ from kgtoolkit.linking.records import Trait, blank
 from kgtoolkit.progress import bar
 from kgtoolkit.publishing import current, publish, read_record
 
-FORMAT = 4  # raise it whenever the same graph would give other arrays, as after a change to the resources
+FORMAT = 5  # raise it whenever the same graph would give other arrays, as after a change to the resources
 MOST_BEARERS = 24
 MOST_NEIGHBOURS = 64
 _LARGEST_PATCH = 2000  # entities; it is compiled at each start
@@ -28,6 +28,10 @@ class _Stamp(msgspec.Struct, frozen=True):
     vocabulary: Vocabulary
     language: str
 
+    @classmethod
+    def of(cls, revision: str, vocabulary: Vocabulary, language: Language) -> "_Stamp":
+        return cls(revision, FORMAT, vocabulary, language.code)
+
 
 class NameIndex:
     """One revision of the graph. It never changes, so threads may share it."""
@@ -35,9 +39,8 @@ class NameIndex:
     def __init__(self, store: Store, revision: str, folder: Path, vocabulary: Vocabulary, language: Language) -> None:
         self.revision, self.language = revision, language
         self.key_limit = store.size()  # the store may move on while this is in use
-        stamp = _Stamp(revision, FORMAT, vocabulary, language.code)
         version = current(folder)
-        changed = _changes(store, version, stamp)
+        changed = _changes(store, version, _Stamp.of(revision, vocabulary, language))
         if version is None or changed is None:
             with bar("Indexing names", store.size()) as advance:
                 version = build(store, revision, folder, vocabulary, language, advance)
@@ -145,5 +148,5 @@ def build(
         compiler.add_facts(graph.scan_facts(FACT_COLUMNS))
         compiler.add_entities(graph.scan_entities(), advance)
         save_arrays(version, compiler.arrays())
-        (version / "index.json").write_bytes(msgspec.json.encode(_Stamp(revision, FORMAT, vocabulary, language.code)))
+        (version / "index.json").write_bytes(msgspec.json.encode(_Stamp.of(revision, vocabulary, language)))
     return version

@@ -13,7 +13,7 @@ from kgtoolkit.kg.store import Scannable
 from kgtoolkit.kg.vocabulary import Vocabulary
 from kgtoolkit.linking.arrays import Array, Table, pair
 from kgtoolkit.linking.language import Language, Role
-from kgtoolkit.linking.records import DIGIT_PARTS, ENTITY, LONGEST_NAME, NAME, Kind, Trait, blank, fame, is_fragment
+from kgtoolkit.linking.records import ENTITY, LONGEST_NAME, NAME, Kind, Trait, blank, fame, is_fragment
 from kgtoolkit.linking.words import (
     ACCENT,
     BRACKET,
@@ -30,6 +30,7 @@ from kgtoolkit.linking.words import (
 
 FACT_COLUMNS = ["subject", "relation", "object", "literal"]
 _KNOWN = 1.0  # the least fame of a thing that goes by a fragment of its name
+_EARLY = 2_000_000  # Wikidata's first items are known, however few facts they have here
 _STEP = 8192  # entities at a time, so that their characters stay in the processor's cache
 
 
@@ -178,7 +179,7 @@ class Compiler:
         numbered = to_numpy(pc.match_substring_regex(batch["id"], r"^Q\d+$"))
         self._mark(keys[numbered], Trait.WIKIDATA)
         numbers = pc.utf8_slice_codeunits(batch["id"].filter(from_numpy(numbered)), 1).cast(pa.float64())
-        self.entities["digits"][rows[numbered]] = DIGIT_PARTS * np.log10(to_numpy(numbers).clip(1, 1e12))
+        self.entities["item"][rows[numbered]] = to_numpy(numbers).clip(1, 0xFFFFFFFF)
         self.entities["sitelinks"][rows] = to_numpy(batch["sitelinks"]).clip(0, 0xFFFF)
         alias_counts = to_numpy(pc.list_value_length(batch["aliases"]))
         self.entities["aliases"][rows] = alias_counts.clip(0, 0xFFFF)
@@ -235,7 +236,8 @@ class Compiler:
         self._add_parts_of_names(words, roles, first[people & long], cores[people & long], keys[people & long])
         things = long & (self.entities["traits"][rows] & (Trait.PERSON | Trait.COMMON) == 0)
         start, end = self._add_clipped(words, roles, first[things], cores[things], keys[things])
-        known = fame(self.entities[rows[things]]) >= _KNOWN
+        entities = self.entities[rows[things]]
+        known = (fame(entities) >= _KNOWN) | ((entities["item"] > 0) & (entities["item"] < _EARLY))
         self._add_fragments(words, roles, start[known], end[known], keys[things][known])
         self._add_initials(words, first[things][known], cores[things][known], keys[things][known])
         owners, places = expand(first, cores)

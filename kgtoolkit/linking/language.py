@@ -1,6 +1,7 @@
 """What the linker knows of a language: spaCy's stop words, a few closed classes, and tables fitted on public text."""
 
 import importlib.util
+import re
 import runpy
 import tomllib
 from enum import IntEnum
@@ -72,8 +73,8 @@ class Language:
         self.sorts = {sort: short(name_hashes(sorts.get(sort, "").split())) for sort in _SORTS}
         self._pluralised = tuple(own.pop("pluralised", "").split())
         demonyms = {form: place for name, place in own.pop("demonyms", {}).items() for form in self.with_plural(name)}
-        spellings = own.pop("spellings", {})
-        self.demonyms, self.spellings = _hashed(demonyms), _hashed(spellings | {v: k for k, v in spellings.items()})
+        self.demonyms = _hashed(demonyms)
+        self._spellings: dict[str, str] = own.pop("spellings", {})
         lists = {role: words.split() for role, words in (classes["any"] | own).items()}
         lists["stop"] = stop_words(self.code)
         tables = [
@@ -112,6 +113,15 @@ class Language:
         """The names that a word may be derived from, by its ending."""
         endings = (adjective[-size:] for size in range(1, 5))
         return [adjective[: -len(ending)] + new for ending in endings for new in self._endings.get(ending, ())]
+
+    def respellings(self, names: list[str]) -> list[tuple[int, str]]:
+        """(a name's number, another way to write it)."""
+        lines = [" ".join(name.split()) for name in names]
+        text, found = "\n".join(lines), []
+        for pattern, replacement in self._spellings.items():
+            if (changed := re.sub(pattern, replacement, text, flags=re.MULTILINE)) != text:
+                found += [(number, line) for number, line in enumerate(changed.split("\n")) if line != lines[number]]
+        return found
 
     def roles(self, hashes: Array) -> Array:
         return self._roles[hashes].astype(np.int32)

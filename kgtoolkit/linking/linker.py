@@ -95,7 +95,8 @@ class Linker:
         """Each document's mentions, in order and never overlapping.
 
         `concepts` asks for all that a claim can be about: common nouns too, and "Paris, Texas" as two mentions.
-        `phrases` asks instead for whole phrases: "Lyon, France" and "Sir Isaac Newton" as one mention each.
+        `phrases` asks instead for "Lyon, France" and "Sir Isaac Newton" as one mention each, and for those common
+        nouns that have a capital in mid-sentence.
         `spans` are each document's character ranges that another tool has found to be names.
         """
         index, lessons = self.refresh()

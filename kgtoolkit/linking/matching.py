@@ -60,7 +60,7 @@ def match(reading: Reading, index: NameIndex, lessons: Lessons) -> tuple[Array, 
     reach = np.maximum(reach, index.reach(words.hashes))
     numbers = np.arange(len(words))
     first, last = expand(numbers + 1, np.minimum(numbers + reach, words.bounds[words.owners + 1]) + 1)
-    empty = (reading.stop & ~(reading.capital & reading.telling)) | reading.month | reading.number
+    empty = (reading.stop & ~reading.stressed) | reading.month | reading.number
     empty |= reading.has(Role.CALENDAR) & ~reading.joined
     kept = within(~empty, first, last) > 0
     signed = np.isin(words.characters[words.ends], SIGNS)
@@ -172,7 +172,7 @@ def _plausible(reading: Reading, first: Array, last: Array, options: Options) ->
     language = reading.has(Role.AFTER_LANGUAGE)[end] & reading.spaced[end]
     fits &= ~(adjectives[start] & (size > 1) & ~reading.capital[end] & (kind != Kind.LABEL) & ~concept & ~language)
     # "A city in Japan" names Japan. Of such phrases, only the likes of "the province of Savona" are one name.
-    worded = reading.common[start] & ~(reading.capital & reading.telling)[start] & (count(reading.stop) > 0)
+    worded = reading.common[start] & ~reading.stressed[start] & (count(reading.stop) > 0)
     place = recased & (kind == Kind.LABEL) & (uses >= _OFTEN) & ~reading.has(Role.TITLE)[start]
     opens_name = reading.capital[start] | (reading.sloppy[start] & recased)
     fits &= ~worded | lower_name | ((place | opens_name) & ~options.has(Trait.CLASS))

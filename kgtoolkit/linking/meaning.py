@@ -17,8 +17,12 @@ def _distinct(owners: Array, codes: Array) -> Array:
     return distinct(np.sort(pair(owners, codes)[codes != 0]))
 
 
+def _nearness(units: Array, others: Array) -> Array:
+    return 4 * np.einsum("ij,ij->i", units, others)
+
+
 def cosines(units: Array, vectors: Array) -> Array:
-    return 4 * np.einsum("ij,ij->i", units, unit(vectors))
+    return _nearness(units, unit(vectors))
 
 
 def _portrayed(index: NameIndex, keys: Array, entities: Array) -> dict[str, Array]:
@@ -78,12 +82,12 @@ class Meanings:
         missing = unsaid.sum(axis=1)
         return {
             **{
-                f"{name}_in_topic": 4 * np.einsum("ij,ij->i", part[:, :MEANING][self.portrait_of], topics)
+                f"{name}_in_topic": _nearness(part[:, :MEANING][self.portrait_of], topics)
                 for name, part in self._parts.items()
             },
-            "meaning_of_passage": 4 * np.einsum("ij,ij->i", self.entities, topics),
-            "meaning_nearby": cosines(self.entities, near[evidence.of]),
-            "meaning_of_name": cosines(self.entities, self._names[evidence.of]),
+            "meaning_of_passage": _nearness(self.entities, topics),
+            "meaning_nearby": _nearness(self.entities, unit(near)[evidence.of]),
+            "meaning_of_name": _nearness(self.entities, unit(self._names)[evidence.of]),
             "meaningless": np.count_nonzero(self.entities, axis=1) == 0,
             "meaningless_name": np.count_nonzero(self._names, axis=1)[evidence.of] == 0,
             "unsaid": missing,

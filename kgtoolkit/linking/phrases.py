@@ -35,15 +35,22 @@ def _in_list(reading: Reading, choice: Choice) -> bool:
     return bool(spaced and reading.roles[choice.last] & Role.CONJUNCTION and reading.named[choice.last + 1])
 
 
+def _ends_in_kind(reading: Reading, choice: Choice) -> bool:
+    return choice.last - choice.first > 1 and not choice.person and bool(reading.roles[choice.last - 1] & Role.GENERIC)
+
+
 def _encloses(reading: Reading, index: NameIndex, region: Choice, place: Choice) -> bool:
     """Whether the graph says so, or it is silent and the words have the look of an address."""
     located = place.first and reading.roles[place.first - 1] & Role.LOCATIVE and not place.person
-    if not ((place.place or located) and region.place and place.form == region.form == "name"):
+    if region.key < 0:  # "Maracay, Aragua State"
+        return bool(located and place.place and place.form == "name" and _ends_in_kind(reading, region))
+    places = [choice.place or _ends_in_kind(reading, choice) for choice in (place, region)]
+    if not ((places[0] or located) and places[1] and place.form == region.form == "name"):
         return False
     inner, outer = index.entities(keys := np.array([place.key, region.key]))
     nation = bool(outer["traits"] & Trait.NATION)
-    if inner["traits"] & Trait.NATION or (outer["type"] == inner["type"] and not nation):  # they only share a border
-        return False
+    if inner["traits"] & Trait.NATION or (outer["type"] == inner["type"] >= 0 and not nation):
+        return False  # they only share a border
     if place.inside:
         return True
     if np.isin([*outer["words"][:2], *index.entities(outer["type"][None])["head"]], index.language.sorts["town"]).any():
@@ -59,9 +66,12 @@ def with_titles(reading: Reading, choices: Sequence[Choice]) -> list[Choice]:
     """One text's choices, with "Sir" or "Major General" as a part of the name that it stands before."""
     kept: list[Choice] = []
     for choice in choices:
-        title, lowest = choice.first, kept[-1].last if kept else 0
+        title, lowest = choice.first, next((k.last for k in reversed(kept) if k.form == "given" or k.person), 0)
         while title > lowest and reading.joined[title] and reading.roles[title - 1] & Role.HONORIFIC:
             title -= 1
         alone = choice.person and choice.form != "given" and not reading.joined[title]  # not "Vice President"
+        while alone and kept and kept[-1].first >= title:
+            kept.pop()
+        alone = alone and not (kept and kept[-1].last > title)
         kept.append(replace(choice, first=title) if alone else choice)
     return kept

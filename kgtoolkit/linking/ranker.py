@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from kgtoolkit.linking.arrays import Array, largest
+from kgtoolkit.linking.arrays import Array, Table, largest
 from kgtoolkit.linking.coherence import Coherence
 from kgtoolkit.linking.context import WEIGHT_GRID, Arithmetic, Pairs, Text, Weights, suitability
 from kgtoolkit.linking.doubts import of_qualifier, of_rivals, of_sport, of_text
@@ -21,6 +21,7 @@ from kgtoolkit.linking.features import Evidence
 from kgtoolkit.linking.language import RESOURCES
 from kgtoolkit.linking.meaning import Meanings
 from kgtoolkit.linking.references import References
+from kgtoolkit.linking.usage import of_usage, usage_codes
 
 WEIGHTS = RESOURCES / "ranker.npz"
 _OPTIONS = 4096  # at a time, so that the networks stay in the processor's cache
@@ -36,6 +37,12 @@ def unpacked(stored: Mapping[str, Array]) -> Weights:
 def default_rounds() -> list[Weights]:
     with np.load(WEIGHTS) as arrays:
         return [unpacked({key[2:]: arrays[key] for key in arrays if key[0] == number}) for number in "01"]
+
+
+@cache
+def default_usage() -> Table:
+    with np.load(WEIGHTS) as arrays:
+        return Table.named(arrays, "usage")
 
 
 def scores(weights: Weights, features: Any, trust: Any, heard: tuple[Any, Any, Any], arithmetic: Arithmetic) -> Any:
@@ -64,6 +71,7 @@ class Ranking:
         self.evidence, self._settled, self.meanings = evidence, settled, Meanings(evidence)
         self._coherence = Coherence(evidence, self.meanings, references, subjects)
         alone = evidence.of_name() | evidence.of_words() | self.meanings.features()
+        alone |= of_usage(default_usage()[usage_codes(evidence)])
         for more in (of_phrase, of_text, of_sport, of_qualifier, of_rivals, of_pieces, of_titles):
             alone |= more(evidence)
         self.features = evidence.pooled(alone)

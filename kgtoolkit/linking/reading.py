@@ -72,6 +72,7 @@ class Reading:
         self.capital_nouns = index.language.capitalises_nouns
         silent = self.opening | quoted | self.headline | self.capital_nouns
         self.telling = ~silent | acronym | (self.capital & (words.initials & UPPER == 0))  # its case tells what it is
+        self.stressed = self.capital & self.telling  # its writer chose the capital
         self.named = self._named()
         self.joined = self._joined() & (~self.headline | (lexicon is not None))
 

@@ -7,7 +7,6 @@ import numpy as np
 from kgtoolkit.linking.arrays import Array
 
 LONGEST_NAME = 16  # words
-DIGIT_PARTS = 32
 
 
 class Kind(IntEnum):
@@ -55,7 +54,7 @@ ENTITY = np.dtype(
         ("aliases", "u2"),
         ("sitelinks", "u2"),
         ("traits", "u2"),
-        ("digits", "u2"),  # of its id in Wikidata, in `DIGIT_PARTS`; the best-known things were entered first
+        ("item", "u4"),  # its number in Wikidata, or 0; the best-known things were entered first
         ("type", "i4"),  # its most used type, or -1
         ("relations", "i4", 2),  # of its first and last facts, or -1
         ("roles", "i4", 2),  # the relations of the first and last facts that have it as their value

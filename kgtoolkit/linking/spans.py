@@ -19,6 +19,7 @@ from kgtoolkit.linking.words import APOSTROPHE, COMMA, HYPHEN, SPACE
 Range = tuple[int, int]
 
 _NAME, _FULL_NAME, _PERSON, _DEMONYM, _REGION, _FAMOUS, _FRAGMENT, _PUBLIC, _NATIONAL = (1 << n for n in range(9))
+_INDIVIDUAL, _NOUN = 1 << 9, 1 << 10  # the label of what is no class; a common noun with a capital in mid-sentence
 _LONGEST_RUN = 12  # words; a longer one is a list or a heading, and is not searched for parts
 
 
@@ -95,6 +96,8 @@ class _Chooser:
         known = (name & ~is_fragment(kind) & (options.entities["uses"] >= 10)) | (full & long) | (kind == Kind.DEMONYM)
         sorts += _PUBLIC * (known & options.has(Trait.WIKIDATA))
         sorts += _NATIONAL * ((kind == Kind.DEMONYM) & options.has(Trait.NATION))
+        sorts += _INDIVIDUAL * (name & (kind == Kind.LABEL) & ~options.has(Trait.CLASS))
+        sorts += _NOUN * (options.concept & reading.stressed[first[options.spans]])
         matches, starts = np.unique(options.spans, return_index=True)
         sorts = np.bitwise_or.reduceat(sorts, starts)
         order = np.lexsort((first[matches], first[matches] - last[matches]))  # longest first
@@ -124,15 +127,16 @@ class _Chooser:
         self._join_connectors()
         for (first, last), (_, sort) in self.matches.items():
             whole = sort & (_NAME | _FRAGMENT * (last - first > 2)) and not self.joined[first] and not self.joined[last]
-            if whole and self._free(first, last) and not (self._apart(first, last) or self._led_in(first, last)):
+            if not whole or not self._free(first, last) or self._apart(first, last) or self._led_in(first, last):
+                continue
+            if concepts or not self._qualified_noun(first, last):
                 self._take(first, self._before_qualifier(first, last), (first, last))
         for first, last in self._runs():
             for part in self._parts(first, last) if last - first <= _LONGEST_RUN else [(first, last)]:
                 self._take(*part)
-        if concepts:
-            for (first, last), (_, sort) in self.matches.items():
-                if not sort & _NAME and self._free(first, last):
-                    self._take(first, last)
+        for (first, last), (_, sort) in self.matches.items():
+            if (sort & _NOUN or concepts and not sort & _NAME) and self._free(first, last):
+                self._take(first, last)
 
     def _core(self, first: int, last: int) -> Range:
         """Another tool's span, without the article or possessive that it may hold."""
@@ -160,7 +164,13 @@ class _Chooser:
                 )
                 incomplete = ordinary and not sort & (_FAMOUS | _PERSON)
             if reading.named[name] and incomplete and self._free(word - 1, name + 1):
-                self.joined[word : name + 1] = [True] * (name + 1 - word)
+                end = self._public_end(name, min(name + _LONGEST_RUN, len(self.common))) or name + 1
+                end = end if reading.named[end - 1] and self._free(name, end) else name + 1
+                self.joined[word:end] = [True] * (end - word)
+
+    def _public_end(self, first: int, last: int) -> int:
+        """Where the longest well-known name that starts these words ends, or 0."""
+        return next((end for end in range(last, first, -1) if self._sort(first, end) & _PUBLIC), 0)
 
     def _before_qualifier(self, first: int, last: int) -> int:
         """Where "Paris" ends in "Paris, Texas", as the rest is a mention too."""
@@ -206,6 +216,16 @@ class _Chooser:
     def _apart(self, first: int, last: int) -> bool:
         return last - first > 1 and (self._titled(first, last) or self._two_nations(first, last))
 
+    def _qualified_noun(self, first: int, last: int) -> bool:
+        """Whether these words are like "Buddhist temple": a name, and then a common noun that is not its own kind."""
+        noun = last
+        while noun > first and self.common[noun - 1] and not self.reading.capital[noun - 1]:
+            noun -= 1
+        if noun == last or self._sort(first, last) & _INDIVIDUAL or self.roles[last - 1] & Role.AFTER_LANGUAGE:
+            return False
+        own_kind = self.roles[noun] & (Role.GENERIC | Role.EXTENSION)  # "Apulia region", but "Canadian province"
+        return bool(self._sort(first, noun) & (_NATIONAL if own_kind else _PUBLIC))
+
     def _two_nations(self, first: int, last: int) -> bool:
         """Whether these words are like "Russian-American": two countries, even if they are an alias together."""
         tied = last - first == 2 and self.gaps[first + 1] == HYPHEN
@@ -226,12 +246,13 @@ class _Chooser:
 
     def pieces(self, first: int, last: int) -> list[tuple[int, int, int]]:
         """(first, last, match) of the well-known names in an unknown one and of the rest, or nothing if it has none."""
-        if self.common[first] and self.roles[first + 1] & Role.CONNECTOR:  # "Bank of Erewhon"
-            return []
         pieces, start, rest = [], first, first
+        if self.common[first] and self.roles[first + 1] & Role.CONNECTOR:
+            if last - first == 3:  # "Bank of Erewhon"
+                return []
+            start += 2
         while start < last:
-            end = next((end for end in range(last, start, -1) if self._sort(start, end) & _PUBLIC), start)
-            if end > start:
+            if end := self._public_end(start, last):
                 pieces += [*self._remainder(rest, start), (start, end, self.matches[start, end][0])]
                 rest = end
             start = max(end, start + 1)
@@ -239,7 +260,11 @@ class _Chooser:
 
     def _remainder(self, first: int, last: int) -> list[tuple[int, int, int]]:
         named = [word for word in range(first, last) if self.reading.named[word]]
-        return [(named[0], named[-1] + 1, -1)] if named else []
+        if not named:
+            return []
+        match, sort = self.matches.get((named[0], named[-1] + 1), (-1, 0))
+        described = sort & _NOUN and self._sort(first - 1, first) & _DEMONYM  # "a Nigerian Actress"
+        return [(named[0], named[-1] + 1, match if described else -1)]
 
     def _says_nothing(self, first: int, last: int) -> bool:
         """A title, an honour, a letter, or one ordinary word with a capital."""

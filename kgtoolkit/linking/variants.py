@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kgtoolkit.kg.arrays import expand, find
+from kgtoolkit.kg.arrays import expand
 from kgtoolkit.linking.arrays import Array
 from kgtoolkit.linking.index import NameIndex
 from kgtoolkit.linking.language import Role
@@ -30,6 +30,7 @@ def padded(reading: Reading, index: NameIndex, spans: Array, first: Array, last:
     spans, spare, entities = spans[asked][found], spare[asked][found], index.entities(names["key"])
     described = np.column_stack([entities["words"][:, :2], index.entities(entities["type"])["head"]])
     fits = (described == short(reading.words.hashes[spare])[:, None]).any(axis=1)
+    fits |= (entities["traits"] & Trait.DESCRIBED.value == 0) & (names["kind"] == Kind.LABEL) & (entities["type"] < 0)
     fits |= reading.has(Role.LEGAL_FORM)[spare] & (entities["traits"] & Trait.NATION.value == 0)
     fits &= (entities["traits"] & (Trait.PERSON | Trait.COMMON) == 0) & (names["kind"] <= Kind.CLIPPED)
     names["kind"], names["tail"] = Kind.PADDED, 0
@@ -115,13 +116,11 @@ def respelt(reading: Reading, index: NameIndex, spans: Array, first: Array, last
     """Names that these spans spell another way: "U.N." for "UN", and "St. Thomas" for "Saint Thomas"."""
     words, long = reading.words, last - first > 1
     dotted = long & (within(reading.sizes > 1, first, last) == 0)
-    others = index.language.spellings
-    rows = find(others.codes, words.hashes[first])
-    other = long & (rows >= 0)
-    led = words.span_hashes(first[other], last[other]) - words.hashes[first[other]] + others.rows[rows[other]]
-    found, names = index.bearers(np.append(words.initials_hashes(first[dotted], last[dotted], reading.capital), led))
+    others = index.language.respellings(list(map(words.spelling, first[long].tolist(), last[long].tolist())))
+    initials = words.initials_hashes(first[dotted], last[dotted], reading.capital)
+    found, names = index.bearers(np.append(initials, name_hashes([name for _, name in others])))
     names["tail"] = 0
-    spans = np.append(spans[dotted], spans[other])[found]
+    spans = np.append(spans[dotted], spans[long][[number for number, _ in others]])[found]
     return _options(spans, names, index.entities(names["key"]), np.flatnonzero(names["flags"] & UPPER > 0))
 
 

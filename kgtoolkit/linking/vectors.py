@@ -29,20 +29,21 @@ class Vectors(Struct, frozen=True):
     def places(self, codes: Array) -> Array:
         return find(self.codes, codes.astype(np.uint32)) + 1
 
-    def sums(self, owners: Array, codes: Array, count: int, width: int = MEANING) -> Array:
-        """(count, width): the weighted sum of each owner's words. `owners` is sorted."""
+    def sums(self, owners: Array, codes: Array, count: int) -> Array:
+        """(count, MEANING): the weighted sum of each owner's words. `owners` is sorted."""
         places = self.places(codes)
         counted = self.weights[places] > 0
         owners, places = owners[counted], places[counted]
-        sums, starts = np.zeros((count, width), np.float32), np.flatnonzero(borders(owners))
-        weighted = self.rows[:, :width][places] * self.weights[places, None].astype(np.float32)
+        sums, starts = np.zeros((count, MEANING), np.float32), np.flatnonzero(borders(owners))
+        weighted = self.rows[places, :MEANING] * self.weights[places, None].astype(np.float32)
         sums[owners[starts]] = np.add.reduceat(weighted, starts)
         return sums
 
     def row_sums(self, codes: Array, width: int = MEANING) -> Array:
         """The same for each row of codes, in which 0 is no word."""
-        owners, columns = np.nonzero(codes)
-        return self.sums(owners, codes[owners, columns], len(codes), width)
+        places = np.zeros(codes.shape, np.int64)
+        places[codes != 0] = self.places(codes[codes != 0])
+        return (self.weights[places[:, None]].astype(np.float32) @ self.rows[places, :width].astype(np.float32))[:, 0]
 
 
 def unit(sums: Array) -> Array:

@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kgtoolkit import Document, Workspace
+from kgtoolkit.linking import features
 
 DYLAN, DULUTH, PARIS = ("Bob Dylan", "Q392"), ("Duluth", "Q485708"), ("Paris", "Q90")
 
@@ -73,10 +74,42 @@ def test_concepts_add_common_nouns_and_split_a_place_from_its_region(world):
         ("They met Major General Bob Dylan.", [("Major General Bob Dylan", "Q392")]),
         ("He lives in Bavaria, France.", [("Bavaria, France", "Q980")]),  # the graph does not say where it lies
         ("They met Vice President Bob Dylan.", [DYLAN]),
+        ("He lives in Duluth, Erewhon County.", [("Duluth, Erewhon County", "Q485708")]),
     ],
 )
 def test_phrases_hold_a_place_s_regions_and_a_person_s_title(world, found, text, mentions):
     assert found(world, text, phrases=True) == mentions
+
+
+def test_phrases_hold_a_common_noun_only_if_its_writer_gave_it_a_capital(ingested, found, monkeypatch):
+    people = {f"Q{n}": (f"Person {n}", "", [], {"P101": "Q413"}) for n in range(1000, 1050)}
+    workspace = ingested(people | {"Q413": ("physics", "natural science", [], {})})
+    monkeypatch.setattr(features, "_OPEN_WORLD", 1)  # a small graph's texts may well mean a firm of that name
+    assert found(workspace, "She has a degree in Physics.", phrases=True) == [("Physics", "Q413")]
+    assert found(workspace, "She has a degree in Physics.") == []
+    assert found(workspace, "Physics is hard, but she has a degree in physics.", phrases=True) == []
+
+
+def test_a_kind_of_thing_does_not_hide_the_name_in_it(ingested, found):
+    canada = ("Canada", "country", [], {"P1549": "Canadian"})
+    province = ("Canadian province", "", [], {})
+    workspace = ingested({"Q1": canada, "Q2": province, "Q3": ("Ontario", "", [], {"P31": "Q2"})})
+    assert found(workspace, "It lies in a Canadian province.") == [("Canadian", "Q1")]
+
+
+@pytest.mark.parametrize(
+    ("label", "written"),
+    [
+        ("Saint Orwick", "St. Orwick"),
+        ("Orwick and Hestry", "Orwick & Hestry"),
+        ("United Nations Orwick Council", "U.N. Orwick Council"),
+        ("Orwick Schröder", "Orwick Schroeder"),
+        ("Orwick Theatre", "Orwick Theater"),
+        ("Orwick Division", "Division of Orwick"),
+    ],
+)
+def test_a_name_is_found_in_its_other_spellings(ingested, found, label, written):
+    assert found(ingested({"Q1": (label, "", [], {})}), f"They wrote to {written} today.") == [(written, "Q1")]
 
 
 def test_a_town_s_name_is_its_team_s_in_a_match_report(ingested, found):
