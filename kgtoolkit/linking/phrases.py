@@ -43,7 +43,8 @@ def _encloses(reading: Reading, index: NameIndex, region: Choice, place: Choice)
     """Whether the graph says so, or it is silent and the words have the look of an address."""
     located = place.first and reading.roles[place.first - 1] & Role.LOCATIVE and not place.person
     if region.key < 0:  # "Maracay, Aragua State"
-        return bool(located and place.place and place.form == "name" and _ends_in_kind(reading, region))
+        found = place.form == "name" and region.form != "given"
+        return bool(found and located and place.place and _ends_in_kind(reading, region))
     places = [choice.place or _ends_in_kind(reading, choice) for choice in (place, region)]
     if not ((places[0] or located) and places[1] and place.form == region.form == "name"):
         return False
@@ -65,13 +66,16 @@ def _encloses(reading: Reading, index: NameIndex, region: Choice, place: Choice)
 def with_titles(reading: Reading, choices: Sequence[Choice]) -> list[Choice]:
     """One text's choices, with "Sir" or "Major General" as a part of the name that it stands before."""
     kept: list[Choice] = []
+    lowest = 0
     for choice in choices:
-        title, lowest = choice.first, next((k.last for k in reversed(kept) if k.form == "given" or k.person), 0)
+        title = choice.first
         while title > lowest and reading.joined[title] and reading.roles[title - 1] & Role.HONORIFIC:
             title -= 1
         alone = choice.person and choice.form != "given" and not reading.joined[title]  # not "Vice President"
-        while alone and kept and kept[-1].first >= title:
+        while alone and kept and kept[-1].first >= title:  # the title was a mention of its own
             kept.pop()
         alone = alone and not (kept and kept[-1].last > title)
         kept.append(replace(choice, first=title) if alone else choice)
+        if choice.person or choice.form == "given":
+            lowest = choice.last
     return kept

@@ -263,8 +263,8 @@ class _Chooser:
         if not named:
             return []
         match, sort = self.matches.get((named[0], named[-1] + 1), (-1, 0))
-        described = sort & _NOUN and self._sort(first - 1, first) & _DEMONYM  # "a Nigerian Actress"
-        return [(named[0], named[-1] + 1, match if described else -1)]
+        described = sort & _NOUN and self.joined[first] and self._sort(first - 1, first) & _DEMONYM
+        return [(named[0], named[-1] + 1, match if described else -1)]  # "a Nigerian Actress" has its noun
 
     def _says_nothing(self, first: int, last: int) -> bool:
         """A title, an honour, a letter, or one ordinary word with a capital."""

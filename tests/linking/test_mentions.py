@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kgtoolkit import Document, Workspace
+from kgtoolkit import Document, Link, Workspace
 from kgtoolkit.linking import features
 
 DYLAN, DULUTH, PARIS = ("Bob Dylan", "Q392"), ("Duluth", "Q485708"), ("Paris", "Q90")
@@ -88,6 +88,13 @@ def test_phrases_hold_a_common_noun_only_if_its_writer_gave_it_a_capital(ingeste
     assert found(workspace, "She has a degree in Physics.", phrases=True) == [("Physics", "Q413")]
     assert found(workspace, "She has a degree in Physics.") == []
     assert found(workspace, "Physics is hard, but she has a degree in physics.", phrases=True) == []
+
+
+def test_a_phrase_leaves_a_given_link_as_it_is(world):
+    text = "General Bob Dylan lives in Duluth, Erewhon County."
+    document = Document("1", text, (Link(0, 7, "Q177220"), Link(35, 49, "Erewhon County")))
+    [mentions] = world.linker.link([document], phrases=True)
+    assert [mention.text for mention in mentions] == ["General", "Bob Dylan", "Duluth", "Erewhon County"]
 
 
 def test_a_kind_of_thing_does_not_hide_the_name_in_it(ingested, found):

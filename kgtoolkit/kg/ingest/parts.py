@@ -74,7 +74,8 @@ class Part:
     def write(self, batch: Batch) -> None:
         facts = batch.statements
         linked = to_numpy(facts["kind"]) == 0
-        entities, (subjects, targets) = _places(facts["subject"], facts["value"].filter(from_numpy(linked)))
+        ids, literals = (facts["value"].filter(from_numpy(rows)) for rows in (linked, ~linked))
+        entities, (subjects, targets) = _places(facts["subject"], ids)
         relations, (predicates,) = _places(facts["relation"])
         sources, (stated_by, _) = _places(facts["source"], batch.names["source"])
         objects = np.full(len(facts), -1, np.int32)
@@ -88,9 +89,7 @@ class Part:
                     "subject": from_numpy(subjects),
                     "relation": from_numpy(predicates + len(entities)),
                     "object": from_numpy(objects),
-                    "literal": scattered(
-                        facts["value"].filter(from_numpy(~linked)).combine_chunks().cast(pa.string()), ~linked
-                    ),
+                    "literal": scattered(literals.combine_chunks().cast(pa.string()), ~linked),
                     "source": from_numpy(stated_by.astype(np.int8)),
                     **{name: facts[name] for name in ("kind", "rank", "start", "end", "at", "record")},
                 }
