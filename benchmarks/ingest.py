@@ -5,6 +5,7 @@ python benchmarks/ingest.py DATA [ENTITIES]
 
 import gzip
 import json
+import os
 import re
 import resource
 import subprocess
@@ -31,6 +32,7 @@ def repeated_dump(data: Path, entities: int) -> Path:
                 file.write(b"%b\n%b%d%b" % (b"," if number else b"[", before, 200_000_000 + number, after))
             file.write(b"\n]\n")
         partial.rename(path)
+        os.sync()  # or the disk would still be taking it in during the timing
     return path
 
 
