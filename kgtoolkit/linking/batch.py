@@ -157,7 +157,8 @@ class Batch:
                     continue
                 else:
                     start, end = starts[choice.first] - origin, ends[choice.last - 1] - origin
-                    end = _with_tail(text, start, end, choice.tail)
+                    dotted = text[starts[choice.last - 1] - origin : end] in self.index.language.dotted
+                    end = _with_tail(text, start, end, ord(".") if dotted else choice.tail)
                 confidence = choice.confidence if choice.key >= 0 else 0.0
                 mentions.append(
                     Mention(

@@ -71,6 +71,7 @@ class Language:
         self._endings: dict[str, list[str]] = own.pop("endings", {})
         sorts = own.pop("sorts", {})
         self.sorts = {sort: short(name_hashes(sorts.get(sort, "").split())) for sort in _SORTS}
+        self.dotted, self.short_regions = (set(own.pop(key, "").title().split()) for key in ("dotted", "short_region"))
         self._pluralised = tuple(own.pop("pluralised", "").split())
         demonyms = {form: place for name, place in own.pop("demonyms", {}).items() for form in self.with_plural(name)}
         self.demonyms = _hashed(demonyms)

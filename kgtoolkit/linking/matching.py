@@ -145,7 +145,8 @@ def _plausible(reading: Reading, first: Array, last: Array, options: Options) ->
     noun = np.where(wikidata, (rare == 0) | (uses >= 20) | (kind != Kind.LABEL), everyday & (size == 1))
     concept = options.has(Trait.COMMON) & (noun | options.has(Trait.CLASS)) & (kind != Kind.DEMONYM)
     concept &= lower_name | (names["flags"] & LOWER > 0) & (size > 1)
-    fits &= ~concept | ~wikidata | (uses >= np.where(kind == Kind.LABEL, 1, 5 * _OFTEN))
+    term = (size > 1) & reading.stressed[start] & reading.capital[end]  # "Public Health"
+    fits &= ~concept | ~wikidata | (uses >= np.where(kind == Kind.LABEL, ~term, 5 * _OFTEN))
     # A lower-case alias of something with a proper name is a code or a slip: "ga" for Gabon.
     fits &= ~lower_name | options.has(Trait.COMMON) | ~wikidata | (kind == Kind.TAUGHT) | ((rare > 0) & (size > 1))
 

@@ -129,7 +129,9 @@ class Reading:
         closing = ~after(self.spaced) & after(gaps & (SPACE | NEWLINE) > 0) | after(self.spaced & self.stop)
         closing |= after(self.spaced & named & self.common)  # "Arvo 6 Pro"
         closing[self.words.bounds[self.words.bounds > 0] - 1] = True
-        model = self.number & (self.sizes <= 3) & self.spaced & before(named) & closing & ~after(self.month)
+        figure = self.number & (self.sizes <= 3) & self.spaced & before(named)
+        scores = (self.in_sentence(figure) > 1) & (self.in_sentence(~self.capital & ~self.number & ~particle) == 0)
+        model = figure & closing & ~after(self.month) & ~scores
         coded = (self.words.flags & DIGIT > 0) & (self.words.initials & LOWER > 0) & self.spaced & before(named)
         self.named = named | particle | model | coded
         return self.named & before(self.named) & linked & ~self.has(Role.HONOUR)

@@ -20,6 +20,7 @@ Range = tuple[int, int]
 
 _NAME, _FULL_NAME, _PERSON, _DEMONYM, _REGION, _FAMOUS, _FRAGMENT, _PUBLIC, _NATIONAL = (1 << n for n in range(9))
 _INDIVIDUAL, _NOUN = 1 << 9, 1 << 10  # the label of what is no class; a common noun with a capital in mid-sentence
+_LISTED = 1 << 11  # a full name of one of Wikidata's items
 _LONGEST_RUN = 12  # words; a longer one is a list or a heading, and is not searched for parts
 
 
@@ -95,6 +96,7 @@ class _Chooser:
         long = (last - first > 1)[options.spans] & (kind <= Kind.TRIMMED)
         known = (name & ~is_fragment(kind) & (options.entities["uses"] >= 10)) | (full & long) | (kind == Kind.DEMONYM)
         sorts += _PUBLIC * (known & options.has(Trait.WIKIDATA))
+        sorts += _LISTED * (full & options.has(Trait.WIKIDATA))
         sorts += _NATIONAL * ((kind == Kind.DEMONYM) & options.has(Trait.NATION))
         sorts += _INDIVIDUAL * (name & (kind == Kind.LABEL) & ~options.has(Trait.CLASS))
         sorts += _NOUN * (options.concept & reading.stressed[first[options.spans]])
@@ -126,7 +128,8 @@ class _Chooser:
             self.joined[first] = self.joined[last] = False
         self._join_connectors()
         for (first, last), (_, sort) in self.matches.items():
-            whole = sort & (_NAME | _FRAGMENT * (last - first > 2)) and not self.joined[first] and not self.joined[last]
+            starts = not self.joined[first] or self._outruns_title(first, last)
+            whole = sort & (_NAME | _FRAGMENT * (last - first > 2)) and starts and not self.joined[last]
             if not whole or not self._free(first, last) or self._apart(first, last) or self._led_in(first, last):
                 continue
             if concepts or not self._qualified_noun(first, last):
@@ -197,7 +200,7 @@ class _Chooser:
         if self._sort(first, last) & (_NAME | _FRAGMENT * (last - first == 1)):
             return [(first, last)]
         if self._says_nothing(first, last):
-            return []
+            return self._leading(first, last)
         if (first, last) in self.matches:  # a common noun, unless it is written as a name: "Computer Science"
             return [(first, last)] if last - first > 1 else []
         for cut in range(last - 1, first, -1):
@@ -213,6 +216,11 @@ class _Chooser:
                 return [(first, cut)]
         return [(first, last)]
 
+    def _outruns_title(self, first: int, last: int) -> bool:
+        """Whether a name follows a title and goes on past the capitals: "President Ban Ki-moon"."""
+        titled = self.roles[first - 1] & Role.TITLE and self._sort(first, last) & _FULL_NAME
+        return bool(titled and not all(self.joined[first:last]))
+
     def _apart(self, first: int, last: int) -> bool:
         return last - first > 1 and (self._titled(first, last) or self._two_nations(first, last))
 
@@ -221,10 +229,11 @@ class _Chooser:
         noun = last
         while noun > first and self.common[noun - 1] and not self.reading.capital[noun - 1]:
             noun -= 1
-        if noun == last or self._sort(first, last) & _INDIVIDUAL or self.roles[last - 1] & Role.AFTER_LANGUAGE:
+        if noun == last or self.roles[last - 1] & Role.AFTER_LANGUAGE:
             return False
-        own_kind = self.roles[noun] & (Role.GENERIC | Role.EXTENSION)  # "Apulia region", but "Canadian province"
-        return bool(self._sort(first, noun) & (_NATIONAL if own_kind else _PUBLIC))
+        if self.roles[noun] & (Role.GENERIC | Role.EXTENSION):  # "Apulia region", but "Canadian province"
+            return bool(self._sort(first, noun) & _NATIONAL and last - noun == 1)
+        return bool(self._sort(first, noun) & _PUBLIC and not self._sort(first, last) & _INDIVIDUAL)
 
     def _two_nations(self, first: int, last: int) -> bool:
         """Whether these words are like "Russian-American": two countries, even if they are an alias together."""
@@ -251,12 +260,19 @@ class _Chooser:
             if last - first == 3:  # "Bank of Erewhon"
                 return []
             start += 2
+        elif end := self._end_before_connector(first, last):
+            pieces, start, rest = [(first, end, self.matches[first, end][0])], end, end
         while start < last:
             if end := self._public_end(start, last):
                 pieces += [*self._remainder(rest, start), (start, end, self.matches[start, end][0])]
                 rest = end
             start = max(end, start + 1)
         return pieces + self._remainder(rest, last) if pieces else []
+
+    def _end_before_connector(self, first: int, last: int) -> int:
+        """Where a listed name ends that only "of" ties to the rest, as in "Cobreloa of Chile"; or 0."""
+        end = next((word for word in range(first + 1, last) if self.roles[word] & Role.CONNECTOR), 0)
+        return end if self._sort(first, end) & _LISTED and not all(self.common[first:end]) else 0
 
     def _remainder(self, first: int, last: int) -> list[tuple[int, int, int]]:
         named = [word for word in range(first, last) if self.reading.named[word]]
@@ -288,7 +304,10 @@ class _Chooser:
         whole = bool(self._sort(first, last) & (_DEMONYM | _PUBLIC) and not self.roles[last - 1] & Role.TITLE)
         for start in range(first, last):
             for end in range(last - 1 + whole, start, -1):
-                if self._sort(start, end) & _FULL_NAME and not (end - start == 1 and self.common[start]):
+                sort = self._sort(start, end)
+                chosen = self.reading.acronym[start] or sort & _PUBLIC and self.reading.stressed[start]
+                chosen = chosen and not self.roles[start] & Role.TITLE
+                if sort & _FULL_NAME and (end - start > 1 or not self.common[start] or chosen):  # "US", "Republican"
                     return [(start, end)] if all(self.common[end : last - 1]) else []
             if not self.common[start]:
                 break

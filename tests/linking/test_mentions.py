@@ -43,6 +43,9 @@ CASES = {
     "Dylan sang. Bob Dylan left.": [("Dylan", "Q392"), DYLAN],
     "She joined the Paris Rowing Society.": [("Paris Rowing Society", None)],
     "He met Bob. Dylan Orvane did not.": [("Bob", None), ("Dylan Orvane", None)],
+    "They met the US Ambassador.": [("US", "Q30")],
+    "Lyon 2 Duluth 0": [("Lyon", "Q456"), DULUTH],
+    "She joined Orvane Corp. in May.": [("Orvane Corp.", None)],
     "": [],
     "…": [],
 }
@@ -75,6 +78,15 @@ def test_concepts_add_common_nouns_and_split_a_place_from_its_region(world):
         ("He lives in Bavaria, France.", [("Bavaria, France", "Q980")]),  # the graph does not say where it lies
         ("They met Vice President Bob Dylan.", [DYLAN]),
         ("He lives in Duluth, Erewhon County.", [("Duluth, Erewhon County", "Q485708")]),
+        ("He lives in Lyon, Erewhon, France.", [("Lyon, Erewhon, France", "Q456")]),
+        ("He lives in Lyon, Erewhon, Canada.", [("Lyon, Erewhon", "Q456"), ("Canada", "Q16")]),
+        ("A man of Duluth, Minn., left.", [("Duluth, Minn.", "Q485708")]),
+        ("Born in Duluth, Orvane studied law.", [DULUTH, ("Orvane", None)]),
+        ("He left Lyon, France's third city.", [("Lyon", "Q456"), ("France", "Q142")]),
+        (
+            "He saw Lyon, France, Canada, and Gabon.",
+            [("Lyon", "Q456"), ("France", "Q142"), ("Canada", "Q16"), ("Gabon", "Q1000")],
+        ),
     ],
 )
 def test_phrases_hold_a_place_s_regions_and_a_person_s_title(world, found, text, mentions):
@@ -100,8 +112,15 @@ def test_a_phrase_leaves_a_given_link_as_it_is(world):
 def test_a_kind_of_thing_does_not_hide_the_name_in_it(ingested, found):
     canada = ("Canada", "country", [], {"P1549": "Canadian"})
     province = ("Canadian province", "", [], {})
-    workspace = ingested({"Q1": canada, "Q2": province, "Q3": ("Ontario", "", [], {"P31": "Q2"})})
-    assert found(workspace, "It lies in a Canadian province.") == [("Canadian", "Q1")]
+    for typed in ({}, {"P31": "Q2"}):
+        workspace = ingested({"Q1": canada, "Q2": province, "Q3": ("Ontario", "", [], typed)})
+        assert found(workspace, "It lies in a Canadian province.") == [("Canadian", "Q1")]
+
+
+def test_a_name_after_a_title_keeps_its_lower_case_parts(ingested, found):
+    workspace = ingested({"Q1": ("Orla Ki-vane", "", [], {})})
+    assert found(workspace, "They met President Orla Ki-vane.") == [("Orla Ki-vane", "Q1")]
+    assert found(workspace, "They met President Orla Ki-vane.", phrases=True) == [("President Orla Ki-vane", "Q1")]
 
 
 @pytest.mark.parametrize(
