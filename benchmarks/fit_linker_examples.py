@@ -50,6 +50,11 @@ REMARKS = [
     "{} things take time.",
 ]
 
+_OFFICE_OF = re.compile(
+    r"(King|Queen|Emperor|Sultan|President|Minister|Chancellor|Governor|General|Mayor|[Bb]ishop) of (the )?$"
+)
+_TWO_NATIONS = re.compile(r"\w+[- ](American|Canadian|Australian)")
+
 
 class Examples(NamedTuple):
     ranking: Ranking
@@ -76,6 +81,12 @@ Judge = Callable[[Labelled, Found], tuple[int, float]]
 """The key that a span means, or -1, and the weight of that label."""
 
 
+def _is_marked_either_way(text: str, link: Link, found: Found) -> bool:
+    """Some texts mark "King of Poland" or "Greek-American" whole, which does not make the countries in them wrong."""
+    office = found.end == link.end and _OFFICE_OF.search(text, link.start, found.start)
+    return bool(office or found.demonyms.any() and _TWO_NATIONS.fullmatch(text, link.start, link.end))
+
+
 def by_labels(item: Labelled, found: Found) -> tuple[int, float]:
     link = found.link
     if link and link.start == found.start and abs(link.end - found.end) <= 1:
@@ -83,6 +94,8 @@ def by_labels(item: Labelled, found: Found) -> tuple[int, float]:
     complete = any(start <= found.start and found.end <= end for start, end in item.ranges)
     if link and found.key in found.keys:  # with or without "The" or "President"
         return found.key, complete * (abs(link.end - found.end) <= 1)
+    if link and _is_marked_either_way(item.document.text, link, found):
+        return -1, 0
     if any(p.start <= found.start and found.end <= p.end for p in item.optional):
         return -1, 0
     return -1, complete * found.text[0].isupper()

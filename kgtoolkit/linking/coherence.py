@@ -7,10 +7,11 @@ from kgtoolkit.linking.arrays import Array, Table, find_all, largest, pair
 from kgtoolkit.linking.features import Evidence, Features
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.meaning import Meanings, cosines
+from kgtoolkit.linking.reading import after, before
 from kgtoolkit.linking.records import Kind, Trait
 from kgtoolkit.linking.references import References, Way
 from kgtoolkit.linking.vectors import HEAVIEST, SPREAD
-from kgtoolkit.linking.words import within
+from kgtoolkit.linking.words import COMMA, SPACE, within
 
 _WHOLE = 64  # weights are whole numbers up to this, which keeps their sums exact
 
@@ -57,6 +58,7 @@ class Coherence:
             **{f"{name}_in_sentence": values for name, values in self._ties(sentence).items()},
             **self._of_company(passage, ties["points_to"] + ties["pointed_at"] + ties["named_otherwise"]),
             **self._of_nations(text),
+            **self._of_list(chances),
             **self._of_guess(chances),
             **self._of_references(chances),
         }
@@ -118,6 +120,25 @@ class Coherence:
             "has_nation": placed & ~nation,
             "compatriots": compatriots / (others + 1),
             "foreign": placed * ~nation * np.exp(-2 * compatriots) * np.log1p(others.clip(0, 10)),
+        }
+
+    def _of_list(self, chances: Array) -> Features:
+        """The names of a list are mostly of one sort: "Calgary and Edmonton" are both cities, or both teams."""
+        evidence, spans, reading = self.evidence, self.evidence.spans, self.evidence.reading
+        between = after(spans.first) - spans.last
+        listed = (between == 0) & (reading.words.gaps[spans.last] == COMMA | SPACE)
+        listed |= (between == 1) & after(reading.has(Role.CONJUNCTION) & ~reading.opening)[spans.last - 1]
+        listed &= ~reading.opening[after(spans.first)]
+        tests = [evidence.demonym, evidence.person, evidence.team, evidence.place, evidence.options.has(Trait.WORK)]
+        sorts = np.select(tests, list(range(len(tests))), len(tests))
+        shares = np.zeros((len(listed) + 2, len(tests) + 1))
+        np.add.at(shares, (evidence.of + 1, sorts), chances)
+        beside = before(listed)[:, None] * shares[:-2] + listed[:, None] * shares[2:]
+        alike, known = beside[evidence.of, sorts], beside.sum(axis=1)[evidence.of]
+        return {
+            "listed_with_like": alike,
+            "listed_with_unlike": known - alike,
+            "listed_with_unknown": (1.0 * before(listed) + listed)[evidence.of] - known,
         }
 
     def _of_guess(self, chances: Array) -> Features:

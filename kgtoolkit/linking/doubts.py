@@ -27,7 +27,9 @@ def of_text(evidence: Evidence) -> Features:
     person, opens = evidence.person, among(spans.first)
     # A sentence on its own has no room to introduce an obscure namesake.
     brief = evidence.brief & single & (reading.telling | ~reading.common)[evidence.first]
+    lower = np.sort(pair(words.owners, short(words.hashes))[~reading.capital])
     return {
+        "also_lower": single & reading.capital[evidence.first] & (find(lower, codes) >= 0),
         "brief": brief,
         "brief_fame": brief * (evidence.fame - 2).clip(0, 4),
         "among_strangers": unknown[evidence.passages] * (6 - evidence.fame).clip(0, 4) * single * evidence.openness,
@@ -35,6 +37,23 @@ def of_text(evidence: Evidence) -> Features:
         "opens_stranger": opens & ~evidence.place,
         "place_opens_stranger": opens & evidence.place & ~evidence.options.has(Trait.NATION),
         "ends_stranger": among(spans.last - 1) & ~evidence.place,
+    }
+
+
+def of_era(evidence: Evidence) -> Features:
+    """In a passage on the past, a name seldom means today's country, team or film."""
+    reading, words = evidence.reading, evidence.reading.words
+    digits = words.characters[words.starts[reading.year, None] + np.arange(4)].astype(np.int64) - ord("0")
+    years = digits @ [1000, 100, 10, 1]
+    sums, counts = (
+        np.bincount(reading.passages[reading.year], each * (years < 2100), reading.passages[-1] + 1)
+        for each in (1950 - years, 1)
+    )
+    age = (sums / counts.clip(1) / 150).clip(0, 2)[evidence.passages]
+    return {
+        "age": age,
+        "nation_in_past": age * evidence.options.has(Trait.NATION),
+        "modern_in_past": age * (evidence.team | evidence.options.has(Trait.WORK)),
     }
 
 

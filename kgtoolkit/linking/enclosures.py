@@ -25,7 +25,7 @@ def of_phrase(evidence: Evidence) -> Features:
     hyphened = (tied & before(reading.capital))[first] | after(tied & (reading.capital | reading.number))[last - 1]
     article = reading.follows(Role.ARTICLE)[first]
     quoted = ((gaps[first] | gaps[last]) & QUOTE > 0) & ~demonym
-    dated = after(reading.number & (reading.sizes == 4) & (reading.gaps == SPACE | BRACKET))[last - 1]
+    dated = after(reading.year & (reading.gaps == SPACE | BRACKET))[last - 1]
     code = single & reading.acronym[first] & (evidence.kind != Kind.LABEL)
     located = reading.follows(Role.LOCATIVE)[first]
     alias = single & (evidence.kind == Kind.ALIAS)
@@ -135,7 +135,7 @@ def of_titles(evidence: Evidence) -> Features:
     lower = ~reading.capital & ~reading.stop & ~reading.number
     line, line_end = stretches(NEWLINE)
     heading = (line == low) & (line_end < high) & (line_end - line <= 12)
-    year = reading.number & (reading.sizes == 4)
+    year = reading.year
     goes_on = words.gaps[:-1] & NEWLINE == 0
     conjunction = reading.has(Role.CONJUNCTION) & goes_on & after(goes_on)
     features = {

@@ -87,7 +87,7 @@ class Evidence:
         personal = np.log1p(forenames + surnames)
         quoted = (words.gaps[self.first] & QUOTE > 0) & (words.gaps[self.last] & QUOTE > 0)
         # "The 2008 World Cup" and "the Paris railway station" are other things than the cup and the city.
-        dated = reading.follows(Role.ARTICLE) & reading.number & (reading.sizes == 4)
+        dated = reading.follows(Role.ARTICLE) & reading.year
         edition = before(dated | (before(dated) & reading.number & (reading.gaps == HYPHEN))) & reading.spaced
         noun_follows = self.noun_follows[self.last - 1]
         extended = after(reading.has(Role.EXTENSION) & reading.spaced & ~reading.capital)[self.last - 1]

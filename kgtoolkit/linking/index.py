@@ -16,7 +16,7 @@ from kgtoolkit.linking.records import Trait, blank
 from kgtoolkit.progress import bar
 from kgtoolkit.publishing import current, publish, read_record
 
-FORMAT = 5  # raise it whenever the same graph would give other arrays, as after a change to the resources
+FORMAT = 6  # raise it whenever the same graph would give other arrays, as after a change to the resources
 MOST_BEARERS = 24
 MOST_NEIGHBOURS = 64
 _LARGEST_PATCH = 2000  # entities; it is compiled at each start

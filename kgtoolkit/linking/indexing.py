@@ -226,6 +226,7 @@ class Compiler:
         heads = np.minimum(np.append(stops, len(words))[stops.searchsorted(first, side="right")], cores)
         named = cores > first
         self.entities["head"][rows[named]] = short(words.hashes[heads[named] - 1])
+        self.entities["initial"][rows[named]] = words.first_letters(first[named])
         if self.language.capitalises_nouns:
             nouns = named & (self.entities["traits"][rows] & Trait.CLASS > 0)
             self._tables["cases"].append(

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kgtoolkit.linking.arrays import Array, Table
+from kgtoolkit.linking.arrays import Array, Table, pair
 from kgtoolkit.linking.vectors import Vectors
 from kgtoolkit.linking.words import name_hashes, short
 
@@ -71,10 +71,17 @@ class Language:
         self._endings: dict[str, list[str]] = own.pop("endings", {})
         sorts = own.pop("sorts", {})
         self.sorts = {sort: short(name_hashes(sorts.get(sort, "").split())) for sort in _SORTS}
+        kinds = [(noun, 1 << bit) for bit, nouns in enumerate(own.pop("kinds", ())) for noun in nouns.split()]
+        nouns = short(name_hashes([noun for noun, _ in kinds]))
+        self._kinds = Table.of_sums(nouns, np.array([bit for _, bit in kinds]))
         self.dotted, self.short_regions = (set(own.pop(key, "").title().split()) for key in ("dotted", "short_region"))
         self._pluralised = tuple(own.pop("pluralised", "").split())
         demonyms = {form: place for name, place in own.pop("demonyms", {}).items() for form in self.with_plural(name)}
         self.demonyms = _hashed(demonyms)
+        pets = [
+            f"{name} {pet}" for name, short_forms in own.pop("pet_names", {}).items() for pet in short_forms.split()
+        ]
+        self.pet_names = pair(*(short(name_hashes([each.split()[side] for each in pets])) for side in (0, 1)))
         self._spellings: dict[str, str] = own.pop("spellings", {})
         lists = {role: words.split() for role, words in (classes["any"] | own).items()}
         lists["stop"] = stop_words(self.code)
@@ -123,6 +130,10 @@ class Language:
             if (changed := re.sub(pattern, replacement, text, flags=re.MULTILINE)) != text:
                 found += [(number, line) for number, line in enumerate(changed.split("\n")) if line != lines[number]]
         return found
+
+    def kinds(self, codes: Array) -> Array:
+        """For each `short` hash, a bit for each kind of thing that the noun may mean."""
+        return self._kinds[codes].astype(np.int32)
 
     def roles(self, hashes: Array) -> Array:
         return self._roles[hashes].astype(np.int32)

@@ -75,10 +75,11 @@ def _encloses(reading: Reading, index: NameIndex, region: Choice, place: Choice,
     nation = bool(outer["traits"] & Trait.NATION)
     if inner["traits"] & Trait.NATION or (outer["type"] == inner["type"] >= 0 and not nation):
         return False  # they only share a border
+    town = np.isin([*outer["words"][:2], *index.entities(outer["type"][None])["head"]], index.language.sorts["town"])
+    if town.any():  # "Chelsea, London", but not "In Bavaria, Munich is…"
+        return place.inside and bool(closed or outer["uses"] >= inner["uses"])
     if place.inside:
         return True
-    if np.isin([*outer["words"][:2], *index.entities(outer["type"][None])["head"]], index.language.sorts["town"]).any():
-        return False
     owners, values = index.neighbours(keys)
     national = index.entities(values)["traits"] & Trait.NATION.value > 0
     own, other = (

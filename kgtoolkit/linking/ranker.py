@@ -15,9 +15,10 @@ from threadpoolctl import ThreadpoolController
 from kgtoolkit.linking.arrays import Array, Table, largest
 from kgtoolkit.linking.coherence import Coherence
 from kgtoolkit.linking.context import WEIGHT_GRID, Arithmetic, Pairs, Text, Weights, suitability
-from kgtoolkit.linking.doubts import of_qualifier, of_rivals, of_sport, of_text
+from kgtoolkit.linking.doubts import of_era, of_qualifier, of_rivals, of_sport, of_text
 from kgtoolkit.linking.enclosures import of_phrase, of_pieces, of_titles
 from kgtoolkit.linking.features import Evidence
+from kgtoolkit.linking.kinds import of_kind, of_label
 from kgtoolkit.linking.language import RESOURCES
 from kgtoolkit.linking.meaning import Meanings
 from kgtoolkit.linking.references import References
@@ -72,7 +73,18 @@ class Ranking:
         self._coherence = Coherence(evidence, self.meanings, references, subjects)
         alone = evidence.of_name() | evidence.of_words() | self.meanings.features()
         alone |= of_usage(default_usage()[usage_codes(evidence)])
-        for more in (of_phrase, of_text, of_sport, of_qualifier, of_rivals, of_pieces, of_titles):
+        for more in (
+            of_phrase,
+            of_text,
+            of_era,
+            of_sport,
+            of_qualifier,
+            of_rivals,
+            of_pieces,
+            of_titles,
+            of_kind,
+            of_label,
+        ):
             alone |= more(evidence)
         self.features = evidence.pooled(alone)
         # The networks have seen no common nouns, and the context's has seen only one language, with its capitals.

@@ -48,6 +48,7 @@ class Reading:
         self.capital = words.flags & UPPER > 0
         self.uncased = words.flags & UNCASED > 0
         self.number = words.flags & LETTER == 0
+        self.year = self.number & (self.sizes == 4)
         self.roles = index.language.roles(words.hashes)
         lexicon = index.language.cases
         counts = sum(words.cases(table) for table in (lexicon, index.cases, lessons.cases) if table is not None)
@@ -68,7 +69,7 @@ class Reading:
         self.acronym = acronym = self.capital & (words.flags & LOWER == 0) & (self.sizes > 1) & ~self.headline
         self.stop &= ~acronym
         quoted = self.gaps & (QUOTE | COMMA) == QUOTE | COMMA
-        quoted |= self.stop & (self.gaps & (HYPHEN | OTHER) > 0) & (self.gaps & SPACE > 0)  # after a dateline's dash
+        quoted |= self.stop & (self.gaps & (HYPHEN | OTHER) > 0) & (self.gaps & (SPACE | COMMA) == SPACE)  # a dateline
         self.capital_nouns = index.language.capitalises_nouns
         silent = self.opening | quoted | self.headline | self.capital_nouns
         self.telling = ~silent | acronym | (self.capital & (words.initials & UPPER == 0))  # its case tells what it is

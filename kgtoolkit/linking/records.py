@@ -60,6 +60,7 @@ ENTITY = np.dtype(
         ("roles", "i4", 2),  # the relations of the first and last facts that have it as their value
         ("holders", "i4", 2),  # the subjects of those
         ("head", "u4"),  # the main word of its label: "city" in "city of the United States"
+        ("initial", "u4"),  # its label's first letter
         ("label", "u4", 4),  # its label's words but for stop words, then zeros
         ("words", "u4", 10),  # the same of its description
     ]

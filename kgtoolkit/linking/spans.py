@@ -167,7 +167,9 @@ class _Chooser:
                 )
                 incomplete = ordinary and not sort & (_FAMOUS | _PERSON)
             if reading.named[name] and incomplete and self._free(word - 1, name + 1):
-                end = self._public_end(name, min(name + _LONGEST_RUN, len(self.common))) or name + 1
+                limit = min(name + _LONGEST_RUN, len(self.common))
+                limit = next((cut for cut in range(name + 1, limit) if gaps[cut] & COMMA), limit)
+                end = self._public_end(name, limit) or name + 1
                 end = end if reading.named[end - 1] and self._free(name, end) else name + 1
                 self.joined[word:end] = [True] * (end - word)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kgtoolkit.kg.arrays import expand
-from kgtoolkit.linking.arrays import Array
+from kgtoolkit.linking.arrays import Array, pair
 from kgtoolkit.linking.index import NameIndex
 from kgtoolkit.linking.language import Role
 from kgtoolkit.linking.matching import Options, places
@@ -98,7 +98,7 @@ def elided(reading: Reading, index: NameIndex, spans: Array, first: Array, last:
 
 
 def formal(reading: Reading, index: NameIndex, spans: Array, first: Array, last: Array) -> Options:
-    """People who go by the first word alone, or by the last with another forename, of a long name that opens a text."""
+    """People who go by the first word alone, or by the last with a pet name, of a long name that opens a text."""
     words = reading.words
     texts = words.owners[first]
     asked = (first - words.bounds[texts] <= 1) & (last - first >= 3) & (np.diff(words.bounds)[texts] > _BIOGRAPHY)
@@ -108,6 +108,11 @@ def formal(reading: Reading, index: NameIndex, spans: Array, first: Array, last:
     entities = index.entities(names["key"])
     kept = (entities["traits"] & Trait.PERSON.value > 0) & (names["kind"] <= Kind.SURNAME)
     kept &= (found >= len(spans)) | (names["kind"] == Kind.LABEL)
+    # A forename that comes from none of these is a relative's or a stranger's.
+    rows, given = expand(np.tile(first, 2)[found], np.tile(last, 2)[found] - 1)
+    alike = words.first_letters(given).astype(np.uint32) == entities["initial"][rows]
+    alike |= np.isin(pair(short(words.hashes[given]), entities["label"][rows, 0]), index.language.pet_names)
+    kept &= (names["kind"] != Kind.SURNAME) | (np.bincount(rows, alike, len(kept)) > 0)
     names["kind"], names["tail"] = Kind.FORMAL, 0
     return _options(np.tile(spans, 2)[found], names, entities, np.flatnonzero(kept))
 

@@ -145,13 +145,17 @@ class Words:
         """The hash of each span without the words from `cut` up to its last one."""
         return self.span_hashes(first, cut) + self.hashes[last - 1] * np.uint64(_WORD_BASE) ** (cut - first).view("u8")
 
+    def first_letters(self, places: Array) -> Array:
+        """A code for the letter that each of these words starts with, whatever its case or accent."""
+        return _VALUES.take(self.characters[self.starts[places]])
+
     def initials_hashes(self, first: Array, last: Array, counted: Array) -> Array:
         """The hash of the word that the initials of each span's counted words spell."""
         spans, places = expand(first, last)
         spans, places = spans[counted[places]], places[counted[places]]
         powers = _LETTER_POWERS.take(np.arange(len(spans)) - spans.searchsorted(spans), mode="wrap")
         sums = np.zeros(len(first), np.uint64)
-        np.add.at(sums, spans, _VALUES.take(self.characters[self.starts[places]]) * powers)
+        np.add.at(sums, spans, self.first_letters(places) * powers)
         return _scramble(sums)
 
     def span_flags(self, first: Array, last: Array) -> Array:

@@ -270,3 +270,44 @@ def test_mentions_are_ordered_spans_that_do_not_depend_on_the_batch(world, texts
 def test_a_text_that_breaks_off_does_not_run_on_into_the_next(world, texts):
     documents = [Document("1", text) for text in texts]
     assert world.linker.link(documents) == [world.linker.link([document])[0] for document in documents]
+
+
+@pytest.mark.parametrize(
+    ("label", "name", "meant"),
+    [
+        ("Tim Orvane", "Timothy Alan Orvane", True),
+        ("Bill Orvane", "William Alan Orvane", True),
+        ("Émile Orvane", "Alan Emilio Orvane", True),
+        ("Martin Orvane", "Coretta Alan Orvane", False),
+        ("Oscar Orvane", "Coretta Alan Orvane", False),
+    ],
+)
+def test_a_name_at_birth_is_no_candidate_for_a_relative(ingested, label, name, meant):
+    workspace = ingested({"Q1": (label, "singer", [], {"P31": "Q5"})})
+    text = (
+        f"{name} is a singer who has made many records, and who has toured for years with a band of five old friends."
+    )
+    [[mention]] = workspace.linker.link([Document("1", text)])
+    assert [candidate.entity for candidate in mention.candidates()] == ["Q1"] * meant
+
+
+def test_a_name_with_of_ends_before_a_comma(ingested, found):
+    people = {f"Q{n}": (f"Person {n}", "", [], {"P19": "Q1"}) for n in range(100, 120)}
+    places = {
+        "Q1": ("Orwick", "city", ["Orwick, Hestry"], {}),
+        "Q2": ("Hestry", "region", [], {}),
+        "Q3": ("Metropolitan City of Orwick", "province", [], {}),
+    }
+    text = "It lies in the Metropolitan City of Orwick, Hestry."
+    assert found(ingested(people | places), text) == [("Metropolitan City of Orwick", "Q3"), ("Hestry", "Q2")]
+
+
+def test_a_town_that_is_the_subject_is_no_part_of_the_region_before_it(ingested, found):
+    people = {f"Q{n}": (f"Person {n}", "", [], {"P19": "Q2"}) for n in range(100, 120)}
+    workspace = ingested(people | {"Q1": ("Orwick", "city", [], {}), "Q2": ("Hestry", "state", [], {"P36": "Q1"})})
+    text = "In Hestry, Orwick lies on the river."
+    assert found(workspace, text, phrases=True) == [("Hestry", "Q2"), ("Orwick", "Q1")]
+
+
+def test_a_title_after_a_bracket_and_a_comma_keeps_its_first_word(world, found):
+    assert found(world, "She was in Orvane (2003), The Hestry (2005).") == [("Orvane", None), ("The Hestry", None)]
