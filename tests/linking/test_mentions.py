@@ -311,3 +311,11 @@ def test_a_town_that_is_the_subject_is_no_part_of_the_region_before_it(ingested,
 
 def test_a_title_after_a_bracket_and_a_comma_keeps_its_first_word(world, found):
     assert found(world, "She was in Orvane (2003), The Hestry (2005).") == [("Orvane", None), ("The Hestry", None)]
+
+
+def test_a_title_before_an_unknown_name_is_no_common_noun(ingested, found):
+    people = {f"Q{n}": (f"Person {n}", "", [], {"P106": "Q1"}) for n in range(100, 150)}
+    workspace = ingested(people | {"Q1": ("sheriff", "officer of the law", [], {})})
+    [mentions] = workspace.linker.link([Document("1", "He played Sheriff Orla Orvane.")], concepts=True)
+    assert mentions[0].text == "Sheriff"
+    assert found(workspace, "He played Sheriff Orla Orvane.", phrases=True) == [("Orla Orvane", None)]
