@@ -184,10 +184,10 @@ class Batch:
         """A common noun is reported if it is asked for, and a span that links to nothing if it looks like a name."""
         reading, first = self.reading, choice.first
         if choice.key >= 0:
+            if choice.form != "concept" or self.concepts:
+                return True
             styling = reading.roles[first] & Role.TITLE and reading.joined[choice.last : choice.last + 1].any()
-            return (
-                choice.form != "concept" or self.concepts or bool(phrases and reading.stressed[first] and not styling)
-            )
+            return bool(phrases and reading.stressed[first] and not styling)
         if choice.form == "concept" and reading.common[first]:
             return False
         if choice.last - first > 1:

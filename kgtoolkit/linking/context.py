@@ -76,7 +76,7 @@ class Text(NamedTuple):
             *map(reading.has, Role),
             *(words.initials & UPPER > 0, reading.named, reading.joined, reading.telling, reading.common),
             *(reading.acronym, reading.headline, reading.opening, reading.sizes == 1, np.log(reading.sizes) / 2),
-            *(reading.number & (reading.sizes == 4), reading.number & (reading.sizes < 3)),
+            *(reading.year, reading.number & (reading.sizes < 3)),
             *(np.log1p(count.clip(0, 20_000)) / 4 for count in counts),
         ]
         places = np.arange(len(words))

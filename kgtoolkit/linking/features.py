@@ -47,7 +47,8 @@ class Evidence:
         self.noun_follows = after(self.spaced & ~reading.stop & ~reading.number & ~reading.has(Role.AFTER_LANGUAGE))
         self.owners, self.values = index.neighbours(np.where(options.concept, -1, self.keys))
         self.neighbours = index.entities(self.values)
-        heads = np.column_stack([options.entities["words"][:, :4], index.entities(options.entities["type"])["head"]])
+        self.type_heads = index.entities(options.entities["type"])["head"]
+        heads = np.column_stack([options.entities["words"][:, :4], self.type_heads])
         things = ~options.has(Trait.PERSON | Trait.WORK) & ~self.demonym
         sorts = {sort: things & np.isin(heads, codes).any(axis=1) for sort, codes in index.language.sorts.items()}
         self.team, self.party = sorts["team"], sorts["party"]

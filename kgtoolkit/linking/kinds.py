@@ -44,7 +44,7 @@ def _other_year(evidence: Evidence) -> Array:
 def of_kind(evidence: Evidence) -> Features:
     """Whether the entity is of the kind that the text says, and of its year."""
     entities, kinds = evidence.options.entities, evidence.index.language.kinds
-    own = _first(kinds(entities["words"][:, :4])) | kinds(evidence.index.entities(entities["type"])["head"])
+    own = _first(kinds(entities["words"][:, :4])) | kinds(evidence.type_heads)
     labelled = kinds(entities["head"]) * (entities["label"][:, 1] > 0)
     own = np.where(evidence.person, 0, np.where(own > 0, own, labelled))
     said = _said(evidence)[evidence.of] * ~evidence.demonym

@@ -78,10 +78,8 @@ class Language:
         self._pluralised = tuple(own.pop("pluralised", "").split())
         demonyms = {form: place for name, place in own.pop("demonyms", {}).items() for form in self.with_plural(name)}
         self.demonyms = _hashed(demonyms)
-        pets = [
-            f"{name} {pet}" for name, short_forms in own.pop("pet_names", {}).items() for pet in short_forms.split()
-        ]
-        self.pet_names = pair(*(short(name_hashes([each.split()[side] for each in pets])) for side in (0, 1)))
+        pets = [(name, pet) for name, short_forms in own.pop("pet_names", {}).items() for pet in short_forms.split()]
+        self.pet_names = pair(*(short(name_hashes([each[side] for each in pets])) for side in (0, 1)))
         self._spellings: dict[str, str] = own.pop("spellings", {})
         lists = {role: words.split() for role, words in (classes["any"] | own).items()}
         lists["stop"] = stop_words(self.code)

@@ -75,9 +75,10 @@ def _encloses(reading: Reading, index: NameIndex, region: Choice, place: Choice,
     nation = bool(outer["traits"] & Trait.NATION)
     if inner["traits"] & Trait.NATION or (outer["type"] == inner["type"] >= 0 and not nation):
         return False  # they only share a border
-    town = np.isin([*outer["words"][:2], *index.entities(outer["type"][None])["head"]], index.language.sorts["town"])
-    if town.any():  # "Chelsea, London", but not "In Bavaria, Munich is…"
-        return place.inside and bool(closed or outer["uses"] >= inner["uses"])
+    if place.inside and (closed or outer["uses"] >= inner["uses"]):  # "Chelsea, London"
+        return True
+    if np.isin([*outer["words"][:2], *index.entities(outer["type"][None])["head"]], index.language.sorts["town"]).any():
+        return False  # "In Bavaria, Munich is…"
     if place.inside:
         return True
     owners, values = index.neighbours(keys)
